@@ -1,0 +1,31 @@
+# How every target of the project is compiled.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+if(QFARM_SANITIZE)
+  add_compile_options(-fsanitize=${QFARM_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${QFARM_SANITIZE})
+endif()
+
+# The library qfarm::LAYER, from the sources under the current folder. Its headers are reached
+# as "qfarm/LAYER/..." through a link of their own, so that including a layer that one does not
+# depend on fails to build.
+function(qfarm_add_layer layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(qfarm_${layer} STATIC ${sources})
+  add_library(qfarm::${layer} ALIAS qfarm_${layer})
+  set_target_properties(qfarm_${layer} PROPERTIES EXPORT_NAME ${layer})
+  qfarm_expose_headers(qfarm_${layer} PUBLIC ${layer})
+endfunction()
+
+function(qfarm_expose_headers target scope layer)
+  set(root "${PROJECT_BINARY_DIR}/include/${layer}")
+  file(MAKE_DIRECTORY "${root}/qfarm")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${layer}" "${root}/qfarm/${layer}" SYMBOLIC)
+  target_include_directories(${target} ${scope}
+    "$<BUILD_INTERFACE:${root}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+endfunction()

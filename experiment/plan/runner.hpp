@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "qfarm/experiment/plan/record.hpp"
+#include "qfarm/experiment/study/study.hpp"
+
+namespace qfarm {
+
+/// The address of a replication's streams.
+StreamSeed stream_seed(const RunOptions& options, const Point& point, std::uint32_t replication);
+
+/// Turns points into records. Give each thread its own. Its calls return nothing if `should_stop`
+/// cut them short.
+class Runner {
+ public:
+  Runner(const RunOptions& options, std::function<bool()> should_stop);
+
+  /// `warmup` is the point's own, or the one that `choose_warmup` found.
+  std::optional<Record> replicate(const std::shared_ptr<const Point>& point,
+                                  std::uint32_t replication, double warmup);
+
+  /// Runs the pilots. A model error in them gives a warm-up of 0, and is left for the
+  /// replications to report.
+  std::optional<WarmupChoice> choose_warmup(const Point& point);
+};
+
+}  // namespace qfarm

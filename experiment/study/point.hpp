@@ -1,0 +1,51 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "qfarm/kernel/model/model.hpp"
+
+namespace qfarm {
+
+/// A hash of all that decides a point's numbers, but for the replication's own number.
+struct Fingerprint {
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+
+  auto operator<=>(const Fingerprint&) const = default;
+};
+
+/// One value that every replication of a point gives.
+struct Column {
+  enum class Source : std::uint8_t { model, quantile, derived };
+
+  std::string name;
+  Source source = Source::model;
+  /// Into `Point::model_metrics`, `Point::histograms` or the derived values, by source.
+  std::uint32_t index = 0;
+  double probability = 0;  ///< of a quantile
+};
+
+/// Works out the `[derived]` metrics from all of a model's values. For one thread only.
+using DerivedEvaluator =
+    std::function<void(std::span<const double> model_values, std::vector<double>& derived)>;
+
+/// A study with one level of each factor put in. It never changes, so threads can share it.
+struct Point {
+  std::shared_ptr<const Model> model;
+  RunLength length;  ///< its warm-up is 0 under `warmup = "auto"`
+  Fingerprint fingerprint;
+  std::uint64_t stream_salt = 0;  ///< for `StreamSeed::point`
+
+  std::vector<Metric> model_metrics;
+  std::vector<std::uint32_t> histograms;           ///< rising indices into `model_metrics`
+  std::vector<Column> columns;                     ///< what is kept
+  std::function<DerivedEvaluator()> make_derived;  ///< empty without `[derived]`
+};
+
+}  // namespace qfarm

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "qfarm/experiment/study/point.hpp"
+#include "qfarm/kernel/model/registry.hpp"
+
+namespace qfarm {
+
+/// What the command line changes in a study.
+struct Overrides {
+  std::vector<std::string> assignments;  ///< each NAME=VALUE
+  std::optional<std::uint32_t> replications;
+  std::optional<std::uint64_t> seed;
+};
+
+struct Precision {
+  std::vector<std::string> metrics;  ///< full names, patterns expanded
+  std::optional<double> relative;
+  std::optional<double> absolute;
+  std::uint32_t max_replications = 10'000;
+};
+
+/// The keys of `[run]` that are the same at every point.
+struct RunOptions {
+  std::uint32_t replications = 10;  ///< even if antithetic; the minimum under `precision`
+  std::uint64_t seed = 1;
+  double confidence = 0.95;
+  bool common_random_numbers = true;
+  bool antithetic = false;
+  bool automatic_warmup = false;
+  bool keep_observations = true;
+  bool ignore_errors = false;
+  std::optional<Precision> precision;
+};
+
+/// A boolean is 0 or 1, and a list or table its TOML text. A factor's levels are all of one kind.
+using Level = std::variant<double, std::string>;
+
+struct Factor {
+  std::string name;
+  bool is_text = false;
+};
+
+/// A study file, read and checked at every point.
+class Study {
+ public:
+  /// Throws Refusal for a bad study, and IoError for one that cannot be read. The study's
+  /// plugins add to `registry`.
+  static Study load(const std::filesystem::path& file, const Overrides& overrides,
+                    Registry registry);
+  /// As `load`, with the text given. `file` is for messages and relative paths.
+  static Study parse(std::string text, const std::filesystem::path& file,
+                     const Overrides& overrides, Registry registry);
+
+  const std::filesystem::path& file() const;
+  const std::string& text() const;
+  const std::string& title() const;
+  const Overrides& overrides() const;
+  const RunOptions& options() const;
+  const std::string& design_kind() const;
+  /// The keys of `[slurm]`, as text.
+  const std::map<std::string, std::string>& slurm() const;
+  /// The plugins and CSV files that the study reads, as it spells their paths.
+  const std::vector<std::filesystem::path>& input_files() const;
+  const std::vector<std::string>& warnings() const;
+
+  const std::vector<Factor>& factors() const;
+  std::size_t point_count() const;
+  Level level(std::size_t point, std::size_t factor) const;
+  /// Such as "load = 0.8, servers = 2"; empty without factors.
+  std::string describe(std::size_t point) const;
+  Fingerprint fingerprint(std::size_t point) const;
+  /// The names of all points' columns, each once.
+  const std::vector<std::string>& metrics() const;
+
+  /// Safe to call from several threads. It takes far longer than starting a replication does.
+  std::shared_ptr<const Point> resolve(std::size_t point) const;
+
+ private:
+  struct Contents;
+  std::shared_ptr<const Contents> contents_;
+};
+
+}  // namespace qfarm

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <string_view>
+
+namespace qfarm {
+
+/// The two replications of an antithetic pair share a seed and differ only in this.
+enum class Sampling : std::uint8_t { fastest, inversion, mirrored_inversion };
+
+/// The part of a stream's address that is common to a whole replication.
+struct StreamSeed {
+  std::uint64_t seed = 1;
+  std::uint64_t replication = 0;
+  std::uint64_t point = 0;  ///< 0 under common random numbers, else a hash of the parameters
+  bool pilot = false;
+  Sampling sampling = Sampling::fastest;
+};
+
+/// Random numbers that depend only on an address, and are the same on every processor.
+class Stream {
+ public:
+  Stream(const StreamSeed& seed, std::string_view element, std::string_view purpose);
+
+  std::uint64_t bits() { return next() ^ mirror_; }
+
+  /// Strictly between 0 and 1.
+  double uniform() { return (static_cast<double>(bits() >> 12) + 0.5) * 0x1p-52; }
+
+  /// One of 0 to `count` - 1.
+  std::uint64_t below(std::uint64_t count) {
+    return static_cast<std::uint64_t>((static_cast<__uint128_t>(bits()) * count) >> 64);
+  }
+
+  /// Of mean 1.
+  double exponential();
+
+  /// Of mean 0 and variance 1.
+  double normal();
+
+  /// If so, a variate should be a rising function of one `uniform()`.
+  bool inverts() const { return inverts_; }
+
+ private:
+  // xoshiro256++
+  std::uint64_t next() {
+    const std::uint64_t result = std::rotl(state_[0] + state_[3], 23) + state_[0];
+    const std::uint64_t shifted = state_[1] << 17;
+    state_[2] ^= state_[0];
+    state_[3] ^= state_[1];
+    state_[1] ^= state_[2];
+    state_[0] ^= state_[3];
+    state_[2] ^= shifted;
+    state_[3] = std::rotl(state_[3], 45);
+    return result;
+  }
+
+  std::array<std::uint64_t, 4> state_{};
+  std::uint64_t mirror_ = 0;
+  bool inverts_ = false;
+};
+
+}  // namespace qfarm

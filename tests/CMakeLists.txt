@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+find_package(fmt REQUIRED)
+
+# One program for each folder of tests/kernel and tests/experiment, such as test_kernel_random.
+foreach(layer kernel experiment)
+  file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/${layer}" ${layer}/*)
+  foreach(folder ${folders})
+    file(GLOB sources CONFIGURE_DEPENDS ${layer}/${folder}/*.cpp)
+    if(NOT sources OR NOT TARGET qfarm::${layer})
+      continue()
+    endif()
+    set(program test_${layer}_${folder})
+    add_executable(${program} ${sources})
+    target_include_directories(${program} PRIVATE .)
+    # Optimising the tests' own code costs more time than it saves.
+    target_compile_options(${program} PRIVATE -O0)
+    target_link_libraries(${program} PRIVATE qfarm::${layer} GTest::gmock_main fmt::fmt)
+    add_test(NAME ${layer}.${folder} COMMAND ${program} --gtest_brief=1
+      WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    set_tests_properties(${layer}.${folder} PROPERTIES LABELS unit)
+  endforeach()
+endforeach()
+
+# Each test_*.py drives the built command as a user would.
+set(QFARM_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, h5py and xarray")
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
+foreach(script ${scripts})
+  string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name ${script})
+  add_test(NAME ${name} COMMAND ${QFARM_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "QFARM_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()
