@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+
+#include "qfarm/kernel/engine/transaction.hpp"
+
+namespace qfarm {
+
+/// Holds the transactions that wait for one device, and says who is next. To write one, start from
+/// RankingDiscipline or ChoosingDiscipline, which do the holding.
+class Discipline {
+ public:
+  /// How a device of a network serves under this discipline.
+  struct Manner {
+    bool interrupts = false;
+    bool shares = false;  ///< all are served at once, and none waits
+    double quantum = std::numeric_limits<double>::infinity();
+    double overhead = 0;
+  };
+
+  using Test = std::function<bool(const Transaction&)>;
+
+  virtual ~Discipline() = default;
+
+  /// Called once, before anything is added.
+  virtual void attach(const Element& /*device*/) {}
+  virtual Manner manner() const { return {}; }
+
+  virtual void add(Transaction& newcomer) = 0;
+  /// For one that was taken out and keeps its place, as after an interruption.
+  virtual void put_back(Transaction& returning) { add(returning); }
+  virtual void remove(Transaction& waiting) = 0;
+
+  /// These two need at least one to be waiting.
+  virtual Transaction& first() = 0;
+  virtual Transaction& take_first() {
+    Transaction& chosen = first();
+    remove(chosen);
+    return chosen;
+  }
+  /// The first that passes, or null. May take linear time.
+  virtual Transaction* first_where(const Test& test) = 0;
+
+  /// A discipline that interrupts is told who is in service, and asked whom a request displaces.
+  virtual void started(Transaction& /*serving*/) {}
+  virtual void stopped(Transaction& /*serving*/) {}
+  virtual Transaction* victim_for(const Transaction& /*waiting*/) { return nullptr; }
+};
+
+}  // namespace qfarm

@@ -1,0 +1,86 @@
+// The parts of Simulation that tell what happened, or what went wrong.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "qfarm/kernel/engine/simulation.hpp"
+
+namespace qfarm {
+namespace {
+
+constexpr std::uint64_t watched_steps = 10'000;
+constexpr std::size_t most_named_elements = 20;
+
+}  // namespace
+
+std::string Simulation::describe(const Element* element, const Transaction* transaction,
+                      std::string_view problem) const {
+  std::string message = fmt::format("at time {:.10g}", now_);
+  if (element != nullptr) message += fmt::format(", in '{}'", element->name());
+  if (transaction != nullptr) {
+    message += fmt::format(", {} #{}", type_names()[transaction->type], transaction->serial);
+  }
+  return fmt::format("{}: {}", message, problem);
+}
+
+void Simulation::fail(const Element* element, const Transaction* transaction,
+                      std::string_view problem) const {
+  throw ModelError(describe(element, transaction, problem));
+}
+
+void Simulation::record(const Element& element, Happening what, const Transaction* transaction,
+                        const Element* other, double value, std::string_view detail) {
+  if (now_ == watched_instant_) {
+    stepping_elements_.insert(element.index());
+  } else if (watched_instant_ >= 0) {
+    stop_watching_steps();
+  }
+  if (tracer_ != nullptr) {
+    tracer_->record(*this, {&element, what, transaction, other, value, detail});
+  }
+}
+
+void Simulation::stop_watching_steps() {
+  const std::uint64_t limit = length_.max_steps_per_instant;
+  step_alarm_ = limit - std::min(limit, watched_steps);
+  watched_instant_ = -1;
+  stepping_elements_.clear();
+  tracing_ = tracer_ != nullptr;
+}
+
+void Simulation::on_step_alarm() {
+  if (steps_ <= length_.max_steps_per_instant) {
+    step_alarm_ = length_.max_steps_per_instant;
+    watched_instant_ = now_;
+    tracing_ = true;
+    return;
+  }
+  std::string names;
+  std::size_t named = 0;
+  for (const std::uint32_t index : stepping_elements_) {
+    if (++named > most_named_elements) {
+      names += ", ...";
+      break;
+    }
+    names += fmt::format("{}'{}'", named > 1 ? ", " : " through ", elements_[index]->name());
+  }
+  fail(nullptr, nullptr,
+       fmt::format("the clock stands still: more than {} steps at one instant, in a loop{}. Let "
+                   "something in the loop take time, or raise [run] max_steps_per_instant",
+                   length_.max_steps_per_instant, names));
+}
+
+void Simulation::fail_overfull() const {
+  std::vector<std::uint64_t> counts(elements_.size());
+  transactions_.for_each([&](const Transaction& transaction) {
+    if (transaction.state <= State::blocked) ++counts[transaction.place];
+  });
+  const auto fullest = std::ranges::max_element(counts);
+  fail(nullptr, nullptr,
+       fmt::format("more than {} requests are alive, {} of them at '{}', the fullest element. "
+                   "Lower its load, or raise [run] max_requests",
+                   length_.max_requests, *fullest, elements_[fullest - counts.begin()]->name()));
+}
+
+}  // namespace qfarm

@@ -1,0 +1,114 @@
+#include "qfarm/kernel/engine/fork_tree.hpp"
+
+#include "qfarm/kernel/engine/simulation.hpp"
+
+namespace qfarm {
+namespace {
+
+Fork* counting_outer(const Fork& fork) { return fork.closed ? nullptr : fork.outer; }
+
+// The changes may be negative, which unsigned arithmetic takes in its stride.
+void add_leaves(Fork* fork, std::uint32_t leaves, std::uint32_t alive) {
+  for (; fork != nullptr; fork = counting_outer(*fork)) {
+    fork->leaves += leaves;
+    fork->alive += alive;
+  }
+}
+
+bool is_hopeless(const Fork& fork, const Gathering& gathering) {
+  if (gathering.count == 0 || fork.alive == fork.leaves) return false;
+  const std::uint32_t needed = gathering.wanted != 0 ? gathering.wanted : fork.leaves;
+  return fork.leaves - fork.missing < needed || gathering.count == fork.alive;
+}
+
+}  // namespace
+
+void ForkTree::reset() {
+  forks_.reset();
+  gatherings_.reset();
+}
+
+Fork& ForkTree::open(Fork* outer, const Element& element, std::uint32_t copies) {
+  Fork& fork = forks_.take();
+  fork = Fork();
+  fork.outer = outer;
+  fork.element = &element;
+  fork.leaves = fork.alive = fork.references = copies;
+  add_leaves(outer, copies - 1, copies - 1);
+  return fork;
+}
+
+Gathering& ForkTree::gathering(Fork& fork, const Element& join, std::uint32_t wanted) {
+  for (Gathering* known = fork.gatherings; known != nullptr; known = known->next) {
+    if (known->join == &join) return *known;
+  }
+  Gathering& fresh = gatherings_.take();
+  fresh = {.next = fork.gatherings, .join = &join, .wanted = wanted};
+  fork.gatherings = &fresh;
+  return fresh;
+}
+
+void ForkTree::fire(Fork& fork, Gathering& gathering, Transaction& survivor) {
+  if (fork.closed) {
+    add_leaves(fork.outer, 1, 1);
+  } else {
+    add_leaves(fork.outer, 1 - fork.leaves, 1 - fork.alive);
+  }
+  fork.closed = gathering.fired = true;
+  if (fork.outer != nullptr) ++fork.outer->references;
+
+  TransactionList doomed;
+  give_up(gathering, doomed);
+  Fork& innermost = *std::exchange(survivor.ties->fork, fork.outer);
+  lose_leaf(innermost);
+  discard(doomed);
+}
+
+void ForkTree::lose_leaf(Fork& fork) {
+  TransactionList doomed;
+  std::uint32_t missing = 1;
+  for (Fork* each = &fork; each != nullptr; each = counting_outer(*each)) {
+    --each->alive;
+    each->missing += missing;
+    missing = each->alive == 0 ? each->leaves : 0;
+    for (Gathering* at = each->gatherings; at != nullptr; at = at->next) {
+      if (is_hopeless(*each, *at)) give_up(*at, doomed);
+    }
+  }
+  release(&fork);
+  discard(doomed);
+}
+
+void ForkTree::review(const Fork& fork, Gathering& gathering) {
+  if (!is_hopeless(fork, gathering)) return;
+  TransactionList doomed;
+  give_up(gathering, doomed);
+  discard(doomed);
+}
+
+void ForkTree::give_up(Gathering& gathering, TransactionList& doomed) {
+  while (Transaction* copy = gathering.held.front()) {
+    simulation_.place_of(*copy).withdraw(*copy);
+    doomed.push_back(*copy);
+  }
+}
+
+void ForkTree::discard(TransactionList& doomed) {
+  while (!doomed.empty()) {
+    Transaction& copy = doomed.pop_front();
+    simulation_.trace(simulation_.place_of(copy), Happening::discarded, &copy);
+    simulation_.end(copy, Ending::discarded);
+  }
+}
+
+void ForkTree::release(Fork* fork) {
+  while (fork != nullptr && --fork->references == 0) {
+    while (Gathering* gathering = fork->gatherings) {
+      fork->gatherings = gathering->next;
+      gatherings_.give_back(*gathering);
+    }
+    forks_.give_back(*std::exchange(fork, fork->outer));
+  }
+}
+
+}  // namespace qfarm

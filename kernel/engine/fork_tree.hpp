@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+
+#include "qfarm/kernel/engine/pool.hpp"
+#include "qfarm/kernel/engine/transaction_list.hpp"
+
+namespace qfarm {
+
+class Simulation;
+struct Fork;
+
+/// The copies of one fork that one join holds.
+struct Gathering {
+  Gathering* next = nullptr;
+  const Element* join = nullptr;
+  TransactionList held;
+  std::uint32_t count = 0;
+  std::uint32_t wanted = 0;  ///< 0 for all
+  bool fired = false;
+};
+
+/// One passage of a request through a fork. Its leaves are the copies that stem from it, through
+/// any inner forks that are still open.
+struct Fork {
+  union {
+    Fork* next = nullptr;
+    Fork* outer;
+  };
+  Gathering* gatherings = nullptr;
+  const Element* element = nullptr;
+  std::uint32_t leaves = 0;  ///< those that have ended included
+  std::uint32_t alive = 0;
+  std::uint32_t missing = 0;  ///< ended, with no inner join left that could do without them
+  std::uint32_t references = 0;
+  bool closed = false;  ///< a join has sent one on, so outer forks no longer count the rest
+};
+
+/// Keeps count of the copies that joins wait for.
+class ForkTree {
+ public:
+  explicit ForkTree(Simulation& simulation) : simulation_(simulation) {}
+
+  void reset();
+
+  /// Turns one leaf of `outer`, which may be null, into `copies` leaves of a new fork.
+  Fork& open(Fork* outer, const Element& element, std::uint32_t copies);
+
+  Gathering& gathering(Fork& fork, const Element& join, std::uint32_t wanted);
+
+  /// Turns the leaf of `survivor` into one of the fork around `fork`, and discards the copies held.
+  void fire(Fork& fork, Gathering& gathering, Transaction& survivor);
+
+  /// Takes a leaf away, and discards the copies whose join can then no longer fire.
+  void lose_leaf(Fork& fork);
+
+  /// Discards the copies held, if their join can no longer fire.
+  void review(const Fork& fork, Gathering& gathering);
+
+ private:
+  void release(Fork* fork);
+  void give_up(Gathering& gathering, TransactionList& doomed);
+  void discard(TransactionList& doomed);
+
+  Simulation& simulation_;
+  Pool<Fork> forks_;
+  Pool<Gathering> gatherings_;
+};
+
+}  // namespace qfarm

@@ -1,0 +1,208 @@
+#include "qfarm/kernel/engine/lineage.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "qfarm/kernel/engine/simulation.hpp"
+
+namespace qfarm {
+namespace {
+
+void count_in(NodeVisit& visit, Transaction& copy) {
+  ++visit.inside;
+  if (visit.timed) visit.members.push_back(&copy);
+}
+
+void count_out(NodeVisit& visit, const Transaction& copy) {
+  --visit.inside;
+  if (visit.timed) std::erase(visit.members, &copy);
+}
+
+bool lies_within(const NodeVisit* inner, const NodeVisit& visit) {
+  while (inner != nullptr && inner != &visit) inner = inner->outer;
+  return inner != nullptr;
+}
+
+}  // namespace
+
+void Lineage::reset() {
+  forks_.reset();
+  ties_.reset();
+  families_.reset();
+  holdings_.reset();
+  tries_.reset();
+  visits_.reset();
+}
+
+Family& Lineage::family(Transaction& copy) {
+  if (copy.family == nullptr) {
+    copy.family = &families_.take();
+    *copy.family = Family();
+  }
+  return *copy.family;
+}
+
+void Lineage::share(Transaction& original, Transaction& twin) {
+  twin.family = &family(original);
+  ++twin.family->copies;
+  twin.ties = nullptr;
+  if (original.ties == nullptr) return;
+
+  const Ties& from = *original.ties;
+  Ties& to = ties(twin);
+  to.traced_service = from.traced_service;
+  if (from.store != nullptr) {
+    to.store = from.store;
+    to.attributes = from.store->clone(from.attributes);
+  }
+  for (const Tries* each = from.tries; each != nullptr; each = each->next) {
+    tries(twin, *each->element) = each->count;
+  }
+  to.visit = from.visit;
+  if (to.visit != nullptr) ++to.visit->references;
+  for (NodeVisit* visit = to.visit; visit != nullptr; visit = visit->outer) count_in(*visit, twin);
+}
+
+bool Lineage::cut(Transaction& copy, Ending ending) {
+  if (ending == Ending::lost && copy.family != nullptr) copy.family->lost = true;
+  if (Ties* own = copy.ties) {
+    if (own->fork != nullptr) forks_.lose_leaf(*own->fork);
+    while (own->visit != nullptr) leave_node(copy, ending);
+    while (own->tries != nullptr) tries_.give_back(*std::exchange(own->tries, own->tries->next));
+    if (own->store != nullptr) own->store->erase(own->attributes);
+    ties_.give_back(*own);
+  }
+  return copy.family == nullptr || leave_family(copy, ending);
+}
+
+bool Lineage::leave_family(Transaction& copy, Ending ending) {
+  Family& own = *copy.family;
+  if (--own.copies > 0) return false;
+  if (own.holdings != nullptr && !own.lost && !own.abandoned) {
+    simulation_.fail(
+        nullptr, &copy,
+        fmt::format("it {} while it still holds a segment of memory '{}'; send it through a "
+                    "release element first",
+                    ending == Ending::completed ? "ends" : "is discarded",
+                    own.holdings->lender->as_element().name()));
+  }
+  while (own.holdings != nullptr) give_back(*std::exchange(own.holdings, own.holdings->next));
+  const bool counted = !own.abandoned;
+  families_.give_back(own);
+  return counted;
+}
+
+std::uint32_t& Lineage::tries(Transaction& copy, const Element& element) {
+  Ties& own = ties(copy);
+  for (Tries* each = own.tries; each != nullptr; each = each->next) {
+    if (each->element == &element) return each->count;
+  }
+  Tries& fresh = tries_.take();
+  fresh = {.next = own.tries, .element = &element};
+  own.tries = &fresh;
+  return fresh.count;
+}
+
+void Lineage::add_holding(Transaction& copy, Holding::Lender& lender, std::int64_t units,
+                          std::uint32_t type_slot) {
+  Holding** end = &family(copy).holdings;
+  while (*end != nullptr) end = &(*end)->next;
+  Holding& holding = holdings_.take();
+  holding = {nullptr, &lender, visit_of(copy), units, type_slot};
+  if (holding.taken_in != nullptr) ++holding.taken_in->references;
+  *end = &holding;
+}
+
+bool Lineage::give_back_holding(Transaction& copy, const Holding::Lender& lender) {
+  if (copy.family == nullptr) return false;
+  for (Holding** link = &copy.family->holdings; *link != nullptr; link = &(*link)->next) {
+    if ((*link)->lender == &lender) {
+      give_back(*std::exchange(*link, (*link)->next));
+      return true;
+    }
+  }
+  return false;
+}
+
+void Lineage::give_back(Holding& holding) {
+  holding.lender->take_back(holding);
+  release(holding.taken_in);
+  holdings_.give_back(holding);
+}
+
+NodeVisit& Lineage::enter_node(Transaction& copy, NodeVisit::Host& host, bool timed) {
+  Ties& own = ties(copy);
+  NodeVisit& visit = visits_.take();
+  visit.members.clear();
+  visit = {.outer = own.visit,
+           .host = &host,
+           .references = 1,
+           .timed = timed,
+           .arrival = simulation_.now(),
+           .type = copy.type,
+           .abs_priority = copy.abs_priority,
+           .rel_priority = copy.rel_priority,
+           // A timed visit stands in for the copy in its fork, whatever becomes of the work inside.
+           .outer_fork = timed ? std::exchange(own.fork, nullptr) : nullptr,
+           .members = std::move(visit.members)};
+  own.visit = &visit;
+  count_in(visit, copy);
+  return visit;
+}
+
+void Lineage::leave_node(Transaction& copy, Ending ending) {
+  NodeVisit& visit = *copy.ties->visit;
+  copy.ties->visit = visit.outer;
+  if (visit.outer != nullptr) ++visit.outer->references;
+  count_out(visit, copy);
+  if (visit.inside == 0) {
+    visit.host->emptied(visit, ending);
+    if (visit.outer_fork != nullptr) forks_.lose_leaf(*std::exchange(visit.outer_fork, nullptr));
+  }
+  release(&visit);
+}
+
+void Lineage::release(NodeVisit* visit) {
+  while (visit != nullptr && --visit->references == 0) {
+    visits_.give_back(*std::exchange(visit, visit->outer));
+  }
+}
+
+Transaction& Lineage::split_off(NodeVisit& visit) {
+  Transaction& request = simulation_.copy(*visit.members.front());
+  const NodeVisit* const outer = visit.outer;
+  while (request.ties->visit != outer) leave_node(request, Ending::discarded);
+  request.type = visit.type;
+  request.abs_priority = visit.abs_priority;
+  request.rel_priority = visit.rel_priority;
+  request.ties->fork = std::exchange(visit.outer_fork, nullptr);
+  request.scripted = request.due = false;
+
+  Family& left_behind = families_.take();
+  left_behind = Family();
+  left_behind.abandoned = true;
+  left_behind.copies = visit.inside;
+  request.family->copies -= visit.inside;
+  Holding** end = &left_behind.holdings;
+  for (Holding** link = &request.family->holdings; *link != nullptr;) {
+    if (lies_within((*link)->taken_in, visit)) {
+      *end = std::exchange(*link, (*link)->next);
+      end = &(*end)->next;
+    } else {
+      link = &(*link)->next;
+    }
+  }
+  *end = nullptr;
+
+  for (Transaction* member : visit.members) {
+    member->family = &left_behind;
+    for (NodeVisit* each = visit.outer; each != nullptr; each = each->outer) {
+      count_out(*each, *member);
+    }
+  }
+  release(std::exchange(visit.outer, nullptr));
+  return request;
+}
+
+}  // namespace qfarm

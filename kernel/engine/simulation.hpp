@@ -1,0 +1,242 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "qfarm/kernel/engine/calendar.hpp"
+#include "qfarm/kernel/engine/element.hpp"
+#include "qfarm/kernel/engine/lineage.hpp"
+#include "qfarm/kernel/engine/pool.hpp"
+#include "qfarm/kernel/engine/tracer.hpp"
+#include "qfarm/kernel/measure/time_average.hpp"
+#include "qfarm/kernel/model/model.hpp"
+#include "qfarm/kernel/random/stream.hpp"
+
+namespace qfarm {
+
+inline constexpr double never = std::numeric_limits<double>::infinity();
+
+/// Ends one replication, and nothing more.
+class ModelError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// One replication: the clock, the calendar, the transactions and the elements.
+class Simulation {
+ public:
+  Simulation() : lineage_(*this) {}
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+
+  // Setting up
+
+  /// Empties it for another replication, and keeps the memory.
+  void reset(const StreamSeed& seed, const RunLength& length, Tracer* tracer);
+
+  template <class Kind, class... Arguments>
+  Kind& add(Arguments&&... arguments) {
+    if (started_) fail(nullptr, nullptr, "generators and devices must be added before the run");
+    auto element = std::make_unique<Kind>(*this, std::forward<Arguments>(arguments)...);
+    Kind& added = *element;
+    elements_.push_back(std::move(element));
+    return added;
+  }
+
+  /// The names must outlive the replication.
+  void name_types(const std::vector<std::string>& names) { type_names_ = &names; }
+
+  // Running
+
+  void start();
+
+  /// Runs at most `most_events`, and none later than `until`. Returns false if more are due.
+  bool advance(double until, std::uint64_t most_events);
+  /// For when `advance` has run all that was due by then.
+  void skip_to(double time) { now_ = time; }
+  /// Whether only shifts and failures are left, and no request waits for them.
+  bool only_background_left() const;
+  bool has_background() const { return has_background_; }
+
+  void open_window(std::uint64_t completions);
+  void close_window();
+
+  /// Ends the replication after the present step.
+  void halt() { horizon_ = -1; }
+  bool halted() const { return horizon_ < 0; }
+
+  // What elements see
+
+  double now() const { return now_; }
+  double window_start() const { return window_start_; }
+  std::uint64_t events() const { return events_; }
+  const std::vector<std::unique_ptr<Element>>& elements() const { return elements_; }
+  Element& place_of(const Transaction& transaction) const { return *elements_[transaction.place]; }
+  const std::vector<std::string>& type_names() const { return *type_names_; }
+  Stream stream(std::string_view element, std::string_view purpose) const {
+    return {seed_, element, purpose};
+  }
+  Calendar& calendar() { return calendar_; }
+  Lineage& lineage() { return lineage_; }
+  /// Requests alive, with copies counted once.
+  const TimeAverage& population() const { return population_; }
+  std::uint64_t births() const { return births_; }
+
+  /// Pending shift changes, failures and repairs count themselves in and out here.
+  void count_background(int change) {
+ background_ += change;
+ has_background_ = true;
+}
+
+  // Transactions
+
+  Transaction& create(TypeId type) {
+    Transaction& transaction = allocate();
+    begin_life(transaction, type);
+    population_.change(now_, +1);
+    return transaction;
+  }
+
+  /// Another copy of the same request, in the same forks and nodes.
+  Transaction& copy(Transaction& original);
+
+  /// For a transaction that no element holds any longer.
+  void end(Transaction& transaction, Ending ending) {
+    if (end_life(transaction, ending)) population_.change(now_, -1);
+    transaction.state = State::destroyed;
+    transactions_.give_back(transaction);
+    --alive_;
+  }
+
+  /// Completes a transaction, and starts a new one in its record.
+  void renew(Transaction& transaction, TypeId type) {
+    if (!end_life(transaction, Ending::completed)) population_.change(now_, +1);
+    begin_life(transaction, type);
+  }
+
+  /// Counts towards the `completions` that end the run.
+  void count_completion() {
+    if (--completions_left_ == 0) [[unlikely]] {
+      halt();
+    }
+  }
+
+  // Moves within one instant
+
+  /// Hands a transaction on until it stays or ends.
+  void route(Transaction& transaction, Element* to) {
+    while ((to = to->accept(transaction)) != nullptr) count_step();
+  }
+
+  /// As `route`, and then does all that this set off. Only for the action of an event.
+  void send(Transaction& transaction, Element* to) {
+    route(transaction, to);
+    settle();
+  }
+
+  /// Has `action` done within this instant. What is deferred last is done first.
+  void defer(const Action& action) { deferred_.push_back(action); }
+  std::vector<Action>& deferred() { return deferred_; }
+
+  void settle() {
+    if (!deferred_.empty()) run_deferred();
+  }
+
+  /// What the transaction on its way keeps busy if a full device blocks it; may be null.
+  Hold* hold() const { return hold_; }
+  void set_hold(Hold* hold) { hold_ = hold; }
+
+  void count_step() {
+    if (++steps_ > step_alarm_) [[unlikely]] {
+      on_step_alarm();
+    }
+  }
+
+  // Telling
+
+  bool tracing() const { return tracing_; }
+
+  [[gnu::always_inline]] void trace(const Element& element, Happening what,
+                                    const Transaction* transaction, const Element* other = nullptr,
+                                    double value = TraceEvent().value,
+                                    std::string_view detail = {}) {
+    if (tracing_) [[unlikely]] {
+      record(element, what, transaction, other, value, detail);
+    }
+  }
+
+  /// `problem`, after the time, and the element and transaction if there are any.
+  std::string describe(const Element* element, const Transaction* transaction,
+                       std::string_view problem) const;
+  /// Throws a ModelError with that description.
+  [[noreturn]] void fail(const Element* element, const Transaction* transaction,
+                         std::string_view problem) const;
+
+ private:
+  Transaction& allocate() {
+    if (++alive_ > length_.max_requests) [[unlikely]] {
+      fail_overfull();
+    }
+    return transactions_.take();
+  }
+
+  void begin_life(Transaction& transaction, TypeId type) {
+    transaction = Transaction();
+    transaction.birth = now_;
+    transaction.type = type;
+    transaction.serial = ++serial_;
+    ++births_;
+  }
+
+  /// Whether the population goes down.
+  bool end_life(Transaction& transaction, Ending ending) {
+    return (transaction.family == nullptr && transaction.ties == nullptr) ||
+           lineage_.cut(transaction, ending);
+  }
+
+  void run_deferred();
+  void count_unfinished(double sign);
+  [[gnu::cold]] void record(const Element& element, Happening what, const Transaction* transaction,
+                            const Element* other, double value, std::string_view detail);
+  [[gnu::cold]] void on_step_alarm();
+  void stop_watching_steps();
+  [[noreturn]] void fail_overfull() const;
+
+  double now_ = 0;
+  std::int64_t horizon_ = 0;  // the bits of the last time to run; negative once halted
+  std::uint64_t steps_ = 0;   // within this instant
+  std::uint64_t step_alarm_ = 0;
+  bool tracing_ = false;
+  Calendar calendar_;
+  std::vector<Action> deferred_;
+  Hold* hold_ = nullptr;
+
+  Pool<Transaction> transactions_;
+  std::uint64_t alive_ = 0;
+  std::uint64_t births_ = 0;
+  std::uint32_t serial_ = 0;
+  std::uint64_t completions_left_ = 0;
+  TimeAverage population_;
+  RunLength length_;
+
+  std::uint64_t events_ = 0;
+  std::int64_t background_ = 0;
+  double window_start_ = 0;
+  bool has_background_ = false;
+  bool started_ = false;
+  StreamSeed seed_;
+  Tracer* tracer_ = nullptr;
+  double watched_instant_ = -1;  // when the steps near their limit, who takes them is noted
+  std::set<std::uint32_t> stepping_elements_;
+  const std::vector<std::string>* type_names_ = nullptr;
+  Lineage lineage_;
+  std::vector<std::unique_ptr<Element>> elements_;
+};
+
+}  // namespace qfarm

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+namespace qfarm {
+
+class Element;
+class Simulation;
+struct Transaction;
+
+/// What `TraceEvent::other`, `value` and `detail` hold is noted where they hold anything.
+enum class Happening : std::uint8_t {
+  created,
+  copied,  ///< value: the serial of the original
+  arrived,
+  passed,       ///< through an element that takes no time; other: where to
+  started,      ///< value: the service still to do
+  interrupted,  ///< value: the service still to do
+  finished,
+  blocked,
+  dropped,
+  timed_out,
+  withdrawn,
+  abandoned,
+  completed,  ///< value: the response time
+  lost,
+  discarded,
+  took,   ///< value: the segment
+  freed,  ///< value: the segment
+  failed,    ///< value: the channel
+  repaired,  ///< value: the channel
+  shift,     ///< value: the channels on duty
+
+  ran,        ///< detail: the activity
+  scheduled,  ///< detail: the next activity; value: the delay
+  waits,      ///< other: its direction; value: the time limit, if any
+  left,       ///< other: where to, or null for outside
+  went_down,  ///< other: the inner device; detail: the activity that the node resumes at
+  came_up,    ///< other: the inner device; detail: the activity that the node resumes at
+  suspended,  ///< detail: the saved activity
+  ended_run,
+
+  // Signals. The element sends them; other: the receiver's element; detail: its saved activity.
+  sent,
+  activated,
+  passivated,
+  delayed,
+  released,
+  excluded,
+  destroyed,
+};
+
+struct TraceEvent {
+  const Element* element = nullptr;
+  Happening what = Happening::created;
+  const Transaction* transaction = nullptr;
+  const Element* other = nullptr;
+  double value = std::numeric_limits<double>::quiet_NaN();
+  std::string_view detail;
+};
+
+/// Watches a replication, and must not change it.
+class Tracer {
+ public:
+  virtual ~Tracer() = default;
+
+  virtual void record(const Simulation& simulation, const TraceEvent& event) = 0;
+};
+
+}  // namespace qfarm

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "qfarm/kernel/engine/transaction.hpp"
+
+namespace qfarm {
+
+/// Transactions by rank, least first; any of them can be taken out in logarithmic time.
+class TransactionHeap {
+ public:
+  enum class Ties : bool { earliest_first, latest_first };
+
+  explicit TransactionHeap(Ties ties = Ties::earliest_first) : ties_(ties) {}
+
+  bool empty() const { return entries_.empty(); }
+  std::size_t size() const { return entries_.size(); }
+  Transaction& top() const { return *entries_.front().item; }
+  double top_rank() const { return entries_.front().rank; }
+  double rank_of(const Transaction& item) const { return entries_[item.seat.position].rank; }
+
+  void push(Transaction& item, double rank) {
+    entries_.emplace_back();
+    rise(entries_.size() - 1, {rank, &item});
+  }
+
+  void remove(const Transaction& item) {
+    std::size_t hole = item.seat.position;
+    const Entry last = entries_.back();
+    entries_.pop_back();
+    const std::size_t count = entries_.size();
+    if (hole == count) return;
+    // The last entry belongs near the bottom, so sink the hole all the way and let it rise.
+    for (std::size_t child = 2 * hole + 1; child < count; child = 2 * hole + 1) {
+      if (child + 1 < count) child += before(entries_[child + 1], entries_[child]) ? 1 : 0;
+      put(hole, entries_[child]);
+      hole = child;
+    }
+    rise(hole, last);
+  }
+
+  /// The first in order that passes; takes linear time.
+  template <class Test>
+  Transaction* find(const Test& test) const {
+    const Entry* best = nullptr;
+    for (const Entry& entry : entries_) {
+      if ((best == nullptr || before(entry, *best)) && test(*entry.item)) best = &entry;
+    }
+    return best != nullptr ? best->item : nullptr;
+  }
+
+ private:
+  struct Entry {
+    double rank;
+    Transaction* item;
+  };
+
+  bool before(const Entry& a, const Entry& b) const {
+    if (a.rank != b.rank) return a.rank < b.rank;
+    return arrived_before(*a.item, *b.item) == (ties_ == Ties::earliest_first);
+  }
+
+  void put(std::size_t position, const Entry& entry) {
+    entries_[position] = entry;
+    entry.item->seat.position = static_cast<std::uint32_t>(position);
+  }
+
+  void rise(std::size_t hole, const Entry& entry) {
+    for (; hole > 0 && before(entry, entries_[(hole - 1) / 2]); hole = (hole - 1) / 2) {
+      put(hole, entries_[(hole - 1) / 2]);
+    }
+    put(hole, entry);
+  }
+
+  std::vector<Entry> entries_;
+  Ties ties_;
+};
+
+}  // namespace qfarm

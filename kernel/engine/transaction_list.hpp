@@ -1,0 +1,59 @@
+#pragma once
+
+#include "qfarm/kernel/engine/transaction.hpp"
+
+namespace qfarm {
+
+/// A list through the transactions' own links. Nothing allocates, and only `insert_in_order` and
+/// `find` take more than constant time.
+class TransactionList {
+ public:
+  bool empty() const { return front_ == nullptr; }
+  Transaction* front() const { return front_; }
+  Transaction* back() const { return back_; }
+
+  void push_back(Transaction& item) { link(item, back_, nullptr); }
+  void push_front(Transaction& item) { link(item, nullptr, front_); }
+
+  /// By order of arrival, searching from both ends at once.
+  void insert_in_order(Transaction& item) {
+    for (Transaction *early = front_, *late = back_;; early = early->next, late = late->previous) {
+      if (late == nullptr || !arrived_before(item, *late)) {
+        return link(item, late, late != nullptr ? late->next : front_);
+      }
+      if (arrived_before(item, *early)) return link(item, early->previous, early);
+    }
+  }
+
+  void remove(Transaction& item) {
+    (item.previous != nullptr ? item.previous->next : front_) = item.next;
+    (item.next != nullptr ? item.next->previous : back_) = item.previous;
+  }
+
+  Transaction& pop_front() {
+    Transaction& item = *front_;
+    front_ = item.next;
+    (front_ != nullptr ? front_->previous : back_) = nullptr;
+    return item;
+  }
+
+  template <class Test>
+  Transaction* find(const Test& test) const {
+    Transaction* item = front_;
+    while (item != nullptr && !test(*item)) item = item->next;
+    return item;
+  }
+
+ private:
+  void link(Transaction& item, Transaction* before, Transaction* after) {
+    item.previous = before;
+    item.next = after;
+    (before != nullptr ? before->next : front_) = &item;
+    (after != nullptr ? after->previous : back_) = &item;
+  }
+
+  Transaction* front_ = nullptr;
+  Transaction* back_ = nullptr;
+};
+
+}  // namespace qfarm

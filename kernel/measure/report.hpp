@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "qfarm/kernel/measure/tally.hpp"
+#include "qfarm/kernel/measure/type_map.hpp"
+#include "qfarm/kernel/model/model.hpp"
+
+namespace qfarm {
+
+/// Takes the elements' measures. Names, values and histograms all come from the one function in
+/// each element that adds them here, so they cannot get out of step.
+class Report {
+ public:
+  /// Where to put what is wanted besides the values; each may be null.
+  struct Extras {
+    std::vector<Metric>* metrics = nullptr;
+    std::vector<std::vector<Tally*>>* tallies = nullptr;  ///< those behind each metric
+  };
+
+  /// Adds the measures of the whole simulation to `values`, which it empties first.
+  static void collect(const Simulation& simulation, std::vector<double>& values, Extras extras);
+
+  double now() const { return now_; }
+  double window() const { return window_; }
+
+  /// An empty `measure` stands for the element's name alone.
+  void add(std::string_view measure, Metric::Kind kind, double value);
+  /// `amount` over `whole`, which is NaN if there is no whole.
+  void add_ratio(std::string_view measure, Metric::Kind kind, double amount, double whole);
+  void add_mean(std::string_view measure, Tally& tally);
+  /// A metric that is the mean of earlier ones, leaving out those that are NaN.
+  void add_average(const Metric& metric, std::span<const std::uint32_t> members);
+
+  /// The sum of `amount(row)` over `whole`, and then each type's.
+  template <class Row, class Amount>
+  void add_by_type(std::string_view measure, Metric::Kind kind, ByType<Row>& rows,
+                   const Amount& amount, double whole = 1) {
+    double total = 0;
+    for (Row& row : rows) total += static_cast<double>(std::invoke(amount, row));
+    add_ratio(measure, kind, total, whole);
+    for_each_type(rows, [&](Row& row) {
+      add_ratio(measure, kind, static_cast<double>(std::invoke(amount, row)), whole);
+    });
+  }
+
+  /// The share that `part(row)` is of `whole(row)`, for all types and then for each.
+  template <class Row, class Part, class Whole>
+  void add_share_by_type(std::string_view measure, ByType<Row>& rows, const Part& part,
+                         const Whole& whole) {
+    double parts = 0;
+    double wholes = 0;
+    for (Row& row : rows) {
+      parts += static_cast<double>(std::invoke(part, row));
+      wholes += static_cast<double>(std::invoke(whole, row));
+    }
+    add_ratio(measure, Metric::Kind::share, parts, wholes);
+    for_each_type(rows, [&](Row& row) {
+      add_ratio(measure, Metric::Kind::share, static_cast<double>(std::invoke(part, row)),
+                static_cast<double>(std::invoke(whole, row)));
+    });
+  }
+
+  template <class Row>
+  void add_mean_by_type(std::string_view measure, ByType<Row>& rows, Tally Row::*tally) {
+    double sum = 0;
+    double count = 0;
+    for (Row& row : rows) {
+      sum += (row.*tally).sum();
+      count += (row.*tally).count();
+    }
+    add_ratio(measure, Metric::Kind::mean, sum, count);
+    for (Row& row : rows) note(row.*tally);
+    for_each_type(rows, [&](Row& row) { add_mean(measure, row.*tally); });
+  }
+
+  /// What `add_row` adds is named after each type in turn, if there are several.
+  template <class Row, class AddRow>
+  void for_each_type(ByType<Row>& rows, const AddRow& add_row) {
+    if (!rows.several()) return;
+    for (const TypeId type : rows.map().types()) {
+      name_type(type);
+      add_row(rows[type]);
+    }
+    type_ = {};
+  }
+
+ private:
+  Report(const Simulation& simulation, std::vector<double>& values, Extras extras);
+
+  void name_type(TypeId type);
+  void note(Tally& tally) const;
+
+  const Simulation& simulation_;
+  std::vector<double>& values_;
+  Extras extras_;
+  double now_;
+  double window_;
+  std::string_view element_;
+  std::string_view type_;
+};
+
+}  // namespace qfarm

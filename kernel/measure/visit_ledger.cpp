@@ -1,0 +1,53 @@
+#include "qfarm/kernel/measure/visit_ledger.hpp"
+
+#include "qfarm/kernel/measure/report.hpp"
+
+namespace qfarm {
+
+void VisitLedger::restart(double now) {
+  queue_.restart(now);
+  for (Row& row : rows_) {
+    row.waits.restart();
+    row.stays.restart();
+    row.queue.restart(now);
+    row.served = row.unfinished_waits = row.unfinished_stays = 0;
+    row.timed_out = row.withdrawn = 0;
+  }
+}
+
+void VisitLedger::report_utilization(Report& report, double channel_time) {
+  report.add_by_type("utilization", Metric::Kind::share, rows_, &Row::served, channel_time);
+}
+
+void VisitLedger::report_queue(Report& report) {
+  const bool never_queued = queue_.most() == 0;
+  report.add_by_type(
+      "queue_length", Metric::Kind::level, rows_,
+      [&](const Row& row) { return never_queued ? 0 : row.waits.sum() + row.unfinished_waits; },
+      report.window());
+  report.add("max_queue_length", Metric::Kind::maximum, queue_.most());
+  report.for_each_type(rows_, [&](const Row& row) {
+    report.add("max_queue_length", Metric::Kind::maximum, row.queue.most());
+  });
+  report.add_by_type(
+      "throughput", Metric::Kind::rate, rows_,
+      [](const Row& row) {
+        return row.stays.count() - static_cast<double>(row.timed_out + row.withdrawn);
+      },
+      report.window());
+  report.add_mean_by_type("waiting_time", rows_, &Row::waits);
+}
+
+void VisitLedger::report_stays(Report& report) {
+  report.add_by_type(
+      "population", Metric::Kind::level, rows_,
+      [](const Row& row) { return row.stays.sum() + row.unfinished_stays; }, report.window());
+  report.add_mean_by_type("residence_time", rows_, &Row::stays);
+}
+
+void VisitLedger::report_timeouts(Report& report) {
+  report.add_share_by_type("timeout_probability", rows_, &Row::timed_out,
+                           [](const Row& row) { return row.stays.count(); });
+}
+
+}  // namespace qfarm

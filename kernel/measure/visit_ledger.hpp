@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+
+#include "qfarm/kernel/measure/peak.hpp"
+#include "qfarm/kernel/measure/tally.hpp"
+#include "qfarm/kernel/measure/type_map.hpp"
+
+namespace qfarm {
+
+class Report;
+
+/// The ways out of an element.
+enum class Outcome : std::uint8_t { done, timed_out, withdrawn };
+
+/// The measures of an element where requests wait and are served.
+///
+/// A time average is the sum of the visits' times, less their parts before the window, plus the
+/// parts so far of those still going on. So between the window's two ends only visits are added up.
+class VisitLedger {
+ public:
+  struct Row {
+    Tally waits;
+    Tally stays;
+    double served = 0;  ///< channel-time
+    Peak queue;         ///< only with several types
+    double unfinished_waits = 0;
+    double unfinished_stays = 0;
+    std::uint64_t timed_out = 0;
+    std::uint64_t withdrawn = 0;
+  };
+
+  explicit VisitLedger(const TypeMap& types) : rows_(types) {}
+
+  Row& operator[](TypeId type) { return rows_[type]; }
+  const TypeMap& types() const { return rows_.map(); }
+  std::int64_t waiting() const { return queue_.level(); }
+
+  void join_queue(double now, TypeId type, std::int64_t count = 1) {
+    queue_.raise(now, count);
+    if (rows_.several()) rows_[type].queue.raise(now, count);
+  }
+
+  void leave_queue(double now, TypeId type, std::int64_t count = 1) {
+    queue_.lower(now, count);
+    if (rows_.several()) rows_[type].queue.lower(now, count);
+  }
+
+  Row& end_visit(TypeId type, double waited, double stayed, Outcome outcome) {
+    Row& row = rows_[type];
+    row.waits.add(waited);
+    row.stays.add(stayed);
+    if (outcome != Outcome::done) ++(outcome == Outcome::timed_out ? row.timed_out : row.withdrawn);
+    return row;
+  }
+
+  void count_unfinished(TypeId type, double sign, double waited, double stayed, double served) {
+    Row& row = rows_[type];
+    row.unfinished_waits += sign * waited;
+    row.unfinished_stays += sign * stayed;
+    row.served += sign * served;
+  }
+
+  void restart(double now);
+
+  /// `channel_time` is infinite for unlimited channels.
+  void report_utilization(Report& report, double channel_time);
+  /// `queue_length`, `max_queue_length`, `throughput` and `waiting_time`
+  void report_queue(Report& report);
+  /// `population` and `residence_time`
+  void report_stays(Report& report);
+  void report_timeouts(Report& report);
+
+ private:
+  Peak queue_;
+  ByType<Row> rows_;
+};
+
+}  // namespace qfarm

@@ -1,0 +1,47 @@
+#include "qfarm/kernel/model/registry.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <stdexcept>
+
+#include "qfarm/kernel/discipline/standard.hpp"
+#include "qfarm/kernel/network/kinds.hpp"
+
+namespace qfarm {
+namespace {
+
+template <class Kind>
+void add_named(Registry::ByName<Kind>& known, Kind kind, std::string_view what) {
+  for (char& letter : kind.name) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  const std::string name = kind.name;
+  if (!known.emplace(name, std::move(kind)).second) {
+    throw std::invalid_argument(fmt::format("there already is {} named '{}'", what, name));
+  }
+}
+
+}  // namespace
+
+void Registry::add(LawKind law) { add_named(laws_, std::move(law), "a law"); }
+
+void Registry::add(DisciplineKind discipline) {
+  add_named(disciplines_, std::move(discipline), "a discipline");
+}
+
+void Registry::add(ElementKind element) {
+  add_named(elements_, std::move(element), "a kind of element");
+}
+
+void Registry::add(ModelKind model) { add_named(models_, std::move(model), "a model"); }
+
+Registry standard_registry() {
+  Registry registry;
+  for (LawKind& law : standard_laws()) registry.add(std::move(law));
+  for (DisciplineKind& discipline : standard_disciplines()) registry.add(std::move(discipline));
+  for (ElementKind& element : standard_elements()) registry.add(std::move(element));
+  return registry;
+}
+
+}  // namespace qfarm

@@ -1,0 +1,147 @@
+#include "qfarm/kernel/model/replicator.hpp"
+
+#include "qfarm/kernel/engine/simulation.hpp"
+#include "qfarm/kernel/measure/report.hpp"
+
+namespace qfarm {
+namespace {
+
+using Tallies = std::vector<std::vector<Tally*>>;
+
+constexpr std::uint64_t events_between_polls = 16384;
+
+struct Stopped {};
+
+void poll(const ReplicationOrder& order) {
+  if (order.should_stop && order.should_stop()) throw Stopped();
+}
+
+void run_until(Simulation& simulation, const ReplicationOrder& order, double time) {
+  while (!simulation.advance(time, events_between_polls)) poll(order);
+  if (!simulation.halted()) simulation.skip_to(time);
+}
+
+// Shifts and failures go on for ever, so where there are any, each event may be the last to count.
+void run_until_idle(Simulation& simulation, const ReplicationOrder& order) {
+  const std::uint64_t stride = simulation.has_background() ? 1 : events_between_polls;
+  while (!simulation.only_background_left() && !simulation.advance(never, stride)) {
+    if (stride > 1 || simulation.events() % events_between_polls == 0) poll(order);
+  }
+}
+
+Tallies attach_histograms(Simulation& simulation, const ReplicationOrder& order) {
+  Tallies tallies;
+  if (order.histograms.empty()) return tallies;
+  std::vector<double> unused;
+  Report::collect(simulation, unused, {.tallies = &tallies});
+  for (const std::uint32_t metric : order.histograms) {
+    for (Tally* tally : tallies.at(metric)) tally->keep_histogram();
+  }
+  return tallies;
+}
+
+SparseHistogram pool_histograms(const std::vector<Tally*>& tallies) {
+  if (tallies.size() == 1) return tallies.front()->histogram()->sparse();
+  Histogram pooled;
+  for (const Tally* tally : tallies) pooled.add(tally->histogram()->sparse());
+  return pooled.sparse();
+}
+
+void measure(Simulation& simulation, const ReplicationOrder& order, ReplicationResult& result) {
+  const Tallies tallies = attach_histograms(simulation, order);
+  const RunLength& length = order.length;
+  simulation.start();
+  if (length.warmup > 0) run_until(simulation, order, length.warmup);
+  simulation.open_window(length.completions);
+  result.trend.at_start = simulation.population().level();
+  if (length.duration < never) {
+    run_until(simulation, order, length.warmup + length.duration);
+  } else {
+    run_until_idle(simulation, order);
+  }
+  simulation.close_window();
+
+  Report::collect(simulation, result.values, {});
+  for (const std::uint32_t metric : order.histograms) {
+    result.histograms.push_back(pool_histograms(tallies[metric]));
+  }
+  const double window = simulation.now() - simulation.window_start();
+  result.trend.at_end = simulation.population().level();
+  result.trend.mean = window > 0 ? simulation.population().area(simulation.now()) / window : 0;
+  result.trend.made = static_cast<double>(simulation.births());
+}
+
+template <class Run>
+void attempt(Simulation& simulation, const Model& model, const ReplicationOrder& order,
+             ReplicationResult& result, const Run& run) {
+  const auto cut_short = [&](ReplicationResult::Ending ending, const std::string& error) {
+    result.ending = ending;
+    result.error = error;
+    result.values.clear();
+    result.histograms.clear();
+  };
+  cut_short(ReplicationResult::Ending::done, "");
+  result.trend = {};
+  simulation.reset(order.seed, order.length, order.tracer);
+  try {
+    model.build(simulation);
+    run();
+  } catch (const Stopped&) {
+    cut_short(ReplicationResult::Ending::stopped, "");
+  } catch (const ModelError& error) {
+    cut_short(ReplicationResult::Ending::model_error, error.what());
+  } catch (const std::bad_alloc&) {
+    throw;  // the machine's fault, so it must not be recorded as the replication's result
+  } catch (const std::exception& error) {
+    cut_short(ReplicationResult::Ending::model_error,
+              simulation.describe(nullptr, nullptr, error.what()));
+  } catch (...) {
+    cut_short(ReplicationResult::Ending::model_error,
+              simulation.describe(nullptr, nullptr, "the model threw something unknown"));
+  }
+  result.events = simulation.events();
+  result.end_time = simulation.now();
+  // The elements may refer to the model, which need not outlive this call.
+  simulation.reset(order.seed, order.length, nullptr);
+}
+
+}  // namespace
+
+std::vector<Metric> list_metrics(const Model& model) {
+  Simulation simulation;
+  simulation.reset({}, {}, nullptr);
+  model.build(simulation);
+  std::vector<Metric> metrics;
+  std::vector<double> unused;
+  Report::collect(simulation, unused, {.metrics = &metrics});
+  return metrics;
+}
+
+Replicator::Replicator() : simulation_(std::make_unique<Simulation>()) {}
+Replicator::~Replicator() = default;
+
+const ReplicationResult& Replicator::run(const Model& model, const ReplicationOrder& order) {
+  attempt(*simulation_, model, order, result_, [&] { measure(*simulation_, order, result_); });
+  return result_;
+}
+
+const ReplicationResult& Replicator::run_in_slices(
+    const Model& model, const ReplicationOrder& order, std::size_t slices,
+    const std::function<void(std::span<const double> values)>& on_slice) {
+  Simulation& simulation = *simulation_;
+  attempt(simulation, model, order, result_, [&] {
+    simulation.start();
+    for (std::size_t slice = 1; slice <= slices; ++slice) {
+      simulation.open_window(0);
+      run_until(simulation, order,
+                order.length.duration * static_cast<double>(slice) / static_cast<double>(slices));
+      simulation.close_window();
+      Report::collect(simulation, result_.values, {});
+      on_slice(result_.values);
+      poll(order);
+    }
+  });
+  return result_;
+}
+
+}  // namespace qfarm
