@@ -19,6 +19,7 @@ using SparseHistogram = std::vector<Bucket>;
 /// negative values. Memory depends on the range of the values, not on their number.
 class Histogram {
  public:
+  /// NaN is not counted.
   void add(double value);
   void add(const SparseHistogram& other);
   void clear();
@@ -27,6 +28,23 @@ class Histogram {
   static std::int32_t bucket_of(double value);
   static double lower_edge(std::int32_t bucket);
   static double upper_edge(std::int32_t bucket);
+  /// The number with 8 significant bits that the bucket's values round to, such as 5 or 0.25.
+  static double middle(std::int32_t bucket);
+
+ private:
+  /// The counts of a run of buckets of one sign, by the size of their index.
+  struct Side {
+    std::int32_t first = 0;
+    std::vector<std::uint64_t> counts;
+
+    void widen_to(std::int32_t index);
+  };
+
+  std::uint64_t& count_of(std::int32_t bucket);
+
+  Side positive_;
+  Side negative_;
+  std::uint64_t zeros_ = 0;
 };
 
 }  // namespace qfarm

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "qfarm/kernel/random/ziggurat.hpp"
+
 namespace qfarm {
 
 /// The two replications of an antithetic pair share a seed and differ only in this.
@@ -24,10 +26,13 @@ class Stream {
  public:
   Stream(const StreamSeed& seed, std::string_view element, std::string_view purpose);
 
+  /// From the generator's own state, not all zero, to check it against other implementations.
+  explicit Stream(const std::array<std::uint64_t, 4>& state) : state_(state) {}
+
   std::uint64_t bits() { return next() ^ mirror_; }
 
   /// Strictly between 0 and 1.
-  double uniform() { return (static_cast<double>(bits() >> 12) + 0.5) * 0x1p-52; }
+  double uniform() { return to_uniform(bits()); }
 
   /// One of 0 to `count` - 1.
   std::uint64_t below(std::uint64_t count) {
@@ -35,15 +40,29 @@ class Stream {
   }
 
   /// Of mean 1.
-  double exponential();
+  [[gnu::always_inline]] double exponential() {
+    const std::uint64_t word = next();
+    const auto& layer = detail::exponential_ziggurat.layer[word % detail::Ziggurat::layers];
+    const std::uint64_t position = word >> 11;
+    if ((position | inverts_) < layer.inner) [[likely]] {
+      return static_cast<double>(static_cast<std::int64_t>(position)) * layer.scale;
+    }
+    return finish_exponential(word);
+  }
 
   /// Of mean 0 and variance 1.
   double normal();
 
   /// If so, a variate should be a rising function of one `uniform()`.
-  bool inverts() const { return inverts_; }
+  bool inverts() const { return inverts_ != 0; }
 
  private:
+  static double to_uniform(std::uint64_t word) {
+    return (static_cast<double>(word >> 12) + 0.5) * 0x1p-52;
+  }
+
+  double finish_exponential(std::uint64_t word);
+
   // xoshiro256++
   std::uint64_t next() {
     const std::uint64_t result = std::rotl(state_[0] + state_[3], 23) + state_[0];
@@ -59,7 +78,7 @@ class Stream {
 
   std::array<std::uint64_t, 4> state_{};
   std::uint64_t mirror_ = 0;
-  bool inverts_ = false;
+  std::uint64_t inverts_ = 0;  // all ones or none, so that one test guards the fast path
 };
 
 }  // namespace qfarm
