@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "qfarm/experiment/estimate/estimator.hpp"
 #include "qfarm/experiment/plan/record.hpp"
 #include "qfarm/experiment/study/study.hpp"
 
@@ -18,12 +19,30 @@ class PrecisionRule {
   void add(const Record& record);
 
   /// Once finished, the estimates use exactly this many replications.
-  std::uint32_t seen() const;
+  std::uint32_t seen() const { return seen_; }
   /// The target is met, the cap is reached, or a failure has made going on pointless.
-  bool finished() const;
-  bool converged() const;
+  bool finished() const { return finished_; }
+  bool converged() const { return converged_; }
   /// How many replications in all are worth having under way; above `seen()` until finished.
   std::uint32_t wanted() const;
+
+ private:
+  double shortfall(const Estimate& estimate) const;
+  std::uint32_t look_ahead() const;
+
+  Estimator estimator_;
+  double relative_;
+  double absolute_;
+  bool ignore_errors_;
+  std::uint32_t stride_;  ///< 2 for antithetic pairs
+  std::uint32_t cap_;
+  std::uint32_t least_;
+
+  std::uint32_t seen_ = 0;
+  std::uint32_t met_since_ = 0;  ///< the count from which the target has held; 0 if it does not
+  double shortfall_ = 0;         ///< the widest interval over its target
+  bool finished_ = false;
+  bool converged_ = false;
 };
 
 }  // namespace qfarm

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "qfarm/experiment/plan/record.hpp"
 #include "qfarm/experiment/study/study.hpp"
@@ -25,6 +26,17 @@ class Runner {
   /// Runs the pilots. A model error in them gives a warm-up of 0, and is left for the
   /// replications to report.
   std::optional<WarmupChoice> choose_warmup(const Point& point);
+
+ private:
+  void fill_columns(const std::shared_ptr<const Point>& point, const ReplicationResult& result,
+                    Record& record);
+
+  RunOptions options_;
+  ReplicationOrder order_;
+  std::unique_ptr<Replicator> replicator_;
+  std::shared_ptr<const Point> derived_for_;  ///< the point that `derive_` belongs to
+  DerivedEvaluator derive_;
+  std::vector<double> derived_;
 };
 
 }  // namespace qfarm

@@ -1,0 +1,86 @@
+#include "qfarm/experiment/plan/precision.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace qfarm {
+namespace {
+
+// In independent replications, or pairs. With fewer, a spread that is low by chance stops a point
+// too often.
+constexpr std::uint32_t least_to_stop = 10;
+constexpr std::uint32_t least_look_ahead = 5;
+
+std::vector<std::uint32_t> precision_columns(const RunOptions& options, const Point& point) {
+  const std::vector<std::string>& names = options.precision.value().metrics;
+  std::vector<std::uint32_t> chosen;
+  for (std::uint32_t column = 0; column < point.columns.size(); ++column) {
+    if (std::ranges::find(names, point.columns[column].name) != names.end()) {
+      chosen.push_back(column);
+    }
+  }
+  return chosen;
+}
+
+}  // namespace
+
+PrecisionRule::PrecisionRule(const RunOptions& options, const Point& point)
+    : estimator_(options, point.columns, precision_columns(options, point)),
+      relative_(options.precision.value().relative.value_or(0)),
+      absolute_(options.precision.value().absolute.value_or(0)),
+      ignore_errors_(options.ignore_errors),
+      stride_(options.antithetic ? 2 : 1),
+      cap_(std::max(options.precision.value().max_replications / stride_, 1U) * stride_),
+      least_(std::max(options.replications, least_to_stop * stride_)) {}
+
+// Infinite for an estimate of 0 under a relative target, and for one with no interval.
+double PrecisionRule::shortfall(const Estimate& estimate) const {
+  const double target = std::max(absolute_, relative_ * std::abs(estimate.value));
+  const double ratio = (estimate.high - estimate.low) / 2 / target;
+  // A metric that is NaN in most replications must still rest on enough of them.
+  const std::uint32_t needed = least_to_stop * stride_;
+  const bool scarce = estimate.replications < std::min(seen_, needed);
+  return std::isnan(ratio) || scarce ? std::numeric_limits<double>::infinity() : ratio;
+}
+
+std::uint32_t PrecisionRule::look_ahead() const {
+  return std::max(least_look_ahead, met_since_ / stride_ / 20) * stride_;
+}
+
+void PrecisionRule::add(const Record& record) {
+  estimator_.add(record);
+  ++seen_;
+  if (record.status != Status::done && !ignore_errors_) {
+    finished_ = true;
+    return;
+  }
+  if (seen_ % stride_ != 0) return;
+
+  shortfall_ = 0;
+  for (const Estimate& estimate : estimator_.finish().columns) {
+    shortfall_ = std::max(shortfall_, shortfall(estimate));
+  }
+  if (shortfall_ > 1) {
+    met_since_ = 0;
+  } else if (met_since_ == 0) {
+    met_since_ = seen_;
+  }
+  const bool capped = seen_ >= cap_;
+  converged_ = met_since_ > 0 && seen_ >= least_ && (capped || seen_ - met_since_ >= look_ahead());
+  finished_ = converged_ || capped;
+}
+
+std::uint32_t PrecisionRule::wanted() const {
+  if (finished_) return seen_;
+  const double seen = seen_;
+  double count = static_cast<double>(met_since_ > 0 ? met_since_ : seen_ + 1) + look_ahead();
+  if (met_since_ == 0 && seen_ >= least_to_stop * stride_) {
+    // A width falls with the root of the count. The forecast is rough, so stay short of it.
+    count = std::max(count, std::min(0.9 * seen * shortfall_ * shortfall_, 4 * seen));
+  }
+  count = std::ceil(std::max({count, seen + 1, static_cast<double>(least_)}) / stride_) * stride_;
+  return static_cast<std::uint32_t>(std::min<double>(count, cap_));
+}
+
+}  // namespace qfarm

@@ -1,0 +1,84 @@
+#include "qfarm/experiment/plan/runner.hpp"
+
+#include <chrono>
+#include <utility>
+
+#include "qfarm/experiment/estimate/quantile.hpp"
+#include "qfarm/experiment/plan/warmup.hpp"
+
+namespace qfarm {
+
+StreamSeed stream_seed(const RunOptions& options, const Point& point, std::uint32_t replication) {
+  StreamSeed seed{.seed = options.seed,
+                  .replication = replication,
+                  .point = options.common_random_numbers ? 0 : point.stream_salt};
+  if (options.antithetic) {
+    seed.replication = replication / 2;
+    seed.sampling = replication % 2 == 0 ? Sampling::inversion : Sampling::mirrored_inversion;
+  }
+  return seed;
+}
+
+Runner::Runner(const RunOptions& options, std::function<bool()> should_stop)
+    : options_(options),
+      order_{.should_stop = std::move(should_stop)},
+      replicator_(std::make_unique<Replicator>()) {}
+
+std::optional<Record> Runner::replicate(const std::shared_ptr<const Point>& point,
+                                        std::uint32_t replication, double warmup) {
+  const auto start = std::chrono::steady_clock::now();
+  order_.length = point->length;
+  order_.length.warmup = warmup;
+  order_.seed = stream_seed(options_, *point, replication);
+  order_.histograms = point->histograms;
+  const ReplicationResult& result = replicator_->run(*point->model, order_);
+  if (result.ending == ReplicationResult::Ending::stopped) return std::nullopt;
+
+  Record record{.replication = replication,
+                .status = Status::model_error,
+                .events = result.events,
+                .trend = result.trend};
+  if (result.ending == ReplicationResult::Ending::model_error) {
+    record.message = result.error;
+  } else if (result.values.size() != point->model_metrics.size()) {
+    record.message = "the model's metrics must be the same in every replication of a point";
+  } else {
+    record.status = Status::done;
+    record.histograms = result.histograms;
+    fill_columns(point, result, record);
+  }
+  record.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return record;
+}
+
+void Runner::fill_columns(const std::shared_ptr<const Point>& point,
+                          const ReplicationResult& result, Record& record) {
+  if (point->make_derived) {
+    if (derived_for_ != point) {
+      derive_ = point->make_derived();
+      derived_for_ = point;
+    }
+    derive_(result.values, derived_);
+  }
+  record.values.reserve(point->columns.size());
+  for (const Column& column : point->columns) {
+    switch (column.source) {
+      case Column::Source::model:
+        record.values.push_back(result.values[column.index]);
+        break;
+      case Column::Source::quantile:
+        record.values.push_back(quantile_of(result.histograms[column.index], column.probability));
+        break;
+      case Column::Source::derived:
+        record.values.push_back(derived_[column.index]);
+        break;
+    }
+  }
+}
+
+std::optional<WarmupChoice> Runner::choose_warmup(const Point& point) {
+  order_.seed = stream_seed(options_, point, 0);
+  return run_pilots(*replicator_, point, order_);
+}
+
+}  // namespace qfarm
