@@ -10,6 +10,8 @@
 
 namespace qfarm {
 
+class Simulation;
+
 template <class Attributes>
 class StoreOf final : public AttributeStore {
  public:

@@ -15,7 +15,7 @@ constexpr std::size_t most_named_elements = 20;
 }  // namespace
 
 std::string Simulation::describe(const Element* element, const Transaction* transaction,
-                      std::string_view problem) const {
+                                 std::string_view problem) const {
   std::string message = fmt::format("at time {:.10g}", now_);
   if (element != nullptr) message += fmt::format(", in '{}'", element->name());
   if (transaction != nullptr) {

@@ -90,9 +90,9 @@ class Simulation {
 
   /// Pending shift changes, failures and repairs count themselves in and out here.
   void count_background(int change) {
- background_ += change;
- has_background_ = true;
-}
+    background_ += change;
+    has_background_ = true;
+  }
 
   // Transactions
 

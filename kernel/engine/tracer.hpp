@@ -27,8 +27,8 @@ enum class Happening : std::uint8_t {
   completed,  ///< value: the response time
   lost,
   discarded,
-  took,   ///< value: the segment
-  freed,  ///< value: the segment
+  took,      ///< value: the segment
+  freed,     ///< value: the segment
   failed,    ///< value: the channel
   repaired,  ///< value: the channel
   shift,     ///< value: the channels on duty

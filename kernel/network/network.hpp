@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "qfarm/kernel/model/model.hpp"
+#include "qfarm/kernel/model/version_means.hpp"
+#include "qfarm/kernel/network/spec.hpp"
+
+namespace qfarm {
+
+/// The model that a study's elements make up, with nodes and counts written out.
+class Network final : public Model {
+ public:
+  using Specs = std::vector<std::unique_ptr<ElementSpec>>;
+
+  Network(Specs specs, std::vector<std::string> type_names);
+
+  void build(Simulation& simulation) const override;
+
+  /// By name. A node is followed by its contents, and then by its exit.
+  const Specs& specs() const { return specs_; }
+  const std::vector<std::string>& type_names() const { return type_names_; }
+
+ private:
+  Specs specs_;
+  std::vector<std::string> type_names_;
+  VersionMeans means_;
+};
+
+}  // namespace qfarm

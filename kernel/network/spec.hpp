@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "qfarm/kernel/measure/type_map.hpp"
+
+namespace qfarm {
+
+class ElementReader;
+class Simulation;
+
+/// An index into `Network::specs`.
+using ElementId = std::uint32_t;
+inline constexpr ElementId no_element = ~ElementId{0};
+
+/// One way on from an element.
+struct Output {
+  std::string key;  ///< as in the study: "to", "else", "overflow", ...
+  ElementId target = no_element;
+  bool at_once = true;  ///< a request can take it in the instant in which it comes
+  std::optional<double> chance;
+  std::optional<TypeId> only_type;
+  std::optional<TypeId> becomes;
+};
+
+/// Lets an element point at others that may not be built yet.
+class Wiring {
+ public:
+  /// Sets `pointer` once all are built, so it must not move until then. Null for `no_element`.
+  void link(Element*& pointer, ElementId target) {
+    pointer = nullptr;
+    if (target != no_element) links_.emplace_back(&pointer, target);
+  }
+
+  void link(std::vector<Element*>& pointers, const std::vector<Output>& outputs) {
+    pointers.resize(outputs.size());
+    for (std::size_t i = 0; i < outputs.size(); ++i) link(pointers[i], outputs[i].target);
+  }
+
+  void complete(const std::vector<Element*>& built) const {
+    for (const auto& [pointer, target] : links_) *pointer = built[target];
+  }
+
+ private:
+  std::vector<std::pair<Element**, ElementId>> links_;
+};
+
+/// Where an element stands in the study.
+struct Placement {
+  std::string name;  ///< in full, such as `site[2].cpu`
+  std::string kind;  ///< as in the study; also "exit", and "pick" before parallel versions
+  ElementId node = no_element;  ///< the one that it is in
+  std::uint32_t version = 0;
+  std::uint32_t versions = 0;  ///< 0 without `count`
+  bool in_series = false;
+};
+
+/// One element of a network at one point, read and checked. All replications share it.
+class ElementSpec : public Placement {
+ public:
+  virtual ~ElementSpec() = default;
+
+  /// Called once all elements are read and the second group of members below is known.
+  virtual void finish(ElementReader& /*reader*/) {}
+
+  /// Adds this element to one replication, and returns what takes its requests.
+  virtual Element& build(Simulation& simulation, Wiring& wiring) const = 0;
+
+  // What the element says of itself as it is read.
+  std::vector<Output> outputs;
+  std::vector<TypeId> makes;  ///< types that it sends with no request coming in
+  bool receives = true;
+  bool sends_to_all = false;  ///< to every output, not to one of them
+  bool may_lose = false;      ///< requests can end here without completing
+  bool completes = false;     ///< requests that come here count as completions
+  bool endless = false;       ///< it never stops making requests
+  bool blocks = false;        ///< when full, it makes requests wait where they last were
+  bool withdraws = false;     ///< it may take a request out of any other element
+
+  // What follows from the whole network.
+  TypeMap types;  ///< those that can reach it
+  bool on_cycle = false;
+  bool may_be_blocked = false;  ///< what it sends by `to` can meet a device that blocks
+  bool watched = false;         ///< others look into it, or take requests out of it
+};
+
+}  // namespace qfarm
