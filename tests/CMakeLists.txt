@@ -30,3 +30,12 @@ foreach(script ${scripts})
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "QFARM_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
+
+# glibc picks its log, exp and pow by processor. This hides the features that it picks them by.
+add_test(NAME kernel.random.older_processor
+  COMMAND test_kernel_random --gtest_filter=*SameBitsOnEveryProcessor)
+set_tests_properties(kernel.random.older_processor PROPERTIES
+  ENVIRONMENT "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2,-FMA,-AVX2_Usable,-FMA_Usable")
+
+add_executable(stream_feeder EXCLUDE_FROM_ALL benchmarks/streams/feeder.cpp)
+target_link_libraries(stream_feeder PRIVATE qfarm::kernel)
