@@ -15,12 +15,6 @@ namespace {
 constexpr double enough_in_tail = 100;
 constexpr double worst_tail_error = 0.35;
 
-double total_count(const SparseHistogram& histogram) {
-  std::uint64_t total = 0;
-  for (const Bucket& bucket : histogram) total += bucket.count;
-  return static_cast<double>(total);
-}
-
 // A bucket far fuller than its neighbours holds one repeated value, such as a constant service
 // time, so its values must not be taken as spread evenly.
 bool is_spike(const SparseHistogram& histogram, std::size_t at) {
@@ -67,6 +61,12 @@ struct EdgeShare {
 double log_odds(double share) { return repeatable::log(share / (1 - share)); }
 
 }  // namespace
+
+double total_count(const SparseHistogram& histogram) {
+  std::uint64_t total = 0;
+  for (const Bucket& bucket : histogram) total += bucket.count;
+  return static_cast<double>(total);
+}
 
 double quantile_of(const SparseHistogram& histogram, double probability) {
   if (histogram.empty()) return no_value;

@@ -7,10 +7,12 @@
 
 namespace qfarm {
 
+double total_count(const SparseHistogram& histogram);
+
 /// The value that a share `probability` of the counted values stays within; NaN if there are none.
 double quantile_of(const SparseHistogram& histogram, double probability);
 
-/// The share of a bucket's values that is taken to lie above `value`, summed over all buckets.
+/// How many values lie above `value`, taking those of its own bucket as spread evenly.
 double count_above(const SparseHistogram& histogram, double value);
 
 SparseHistogram pool(const SparseHistogram& first, const SparseHistogram& second);

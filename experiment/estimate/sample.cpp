@@ -1,0 +1,123 @@
+#include "qfarm/experiment/estimate/sample.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "qfarm/experiment/estimate/quantile.hpp"
+
+namespace qfarm {
+namespace {
+
+Moments moments_of(std::span<const double> values) {
+  Moments moments;
+  for (const double value : values) moments.add(value);
+  return moments;
+}
+
+Interval around(double value, double margin) {
+  if (std::isinf(value)) return {value, value, value};
+  if (std::isnan(margin)) margin = std::numeric_limits<double>::infinity();
+  return {value, value - margin, value + margin};
+}
+
+}  // namespace
+
+Sample Sample::exact(double value) {
+  Sample sample;
+  sample.value_ = value;
+  sample.error_ = 0;
+  return sample;
+}
+
+Sample Sample::of_mean(std::span<const double> observations, bool antithetic) {
+  Sample sample;
+  for (std::size_t i = 0; i < observations.size(); i += antithetic ? 2 : 1) {
+    const bool paired = antithetic && i + 1 < observations.size();
+    sample.units_.push_back(mean_of_pair(observations[i], paired ? observations[i + 1] : no_value));
+  }
+  // Under a precision target, most points have far fewer replications than the longest.
+  while (!sample.units_.empty() && std::isnan(sample.units_.back())) sample.units_.pop_back();
+  sample.units_.shrink_to_fit();
+  const Moments moments = moments_of(sample.units_);
+  sample.value_ = moments.mean();
+  sample.error_ = moments.standard_error();
+  sample.count_ = moments.count();
+  return sample;
+}
+
+// The mean of the runs' own quantiles is biased, so they cannot be paired. But the pooled quantile
+// moves in proportion to each run's surplus of values above it, and those surpluses can.
+Sample Sample::of_quantile(std::span<const SparseHistogram> histograms, double probability,
+                           bool antithetic, double tail) {
+  std::vector<SparseHistogram> runs;
+  QuantilePool pooled;
+  for (std::size_t i = 0; i < histograms.size(); i += antithetic ? 2 : 1) {
+    const bool paired = antithetic && i + 1 < histograms.size();
+    runs.push_back(paired ? pool(histograms[i], histograms[i + 1]) : histograms[i]);
+    pooled.add(runs.back());
+  }
+  const QuantileEstimate usual = pooled.estimate(probability, 0.95);
+  if (std::isnan(usual.value)) return {};
+
+  std::vector<double> surpluses;
+  for (const SparseHistogram& run : runs) {
+    surpluses.push_back(run.empty()
+                            ? no_value
+                            : count_above(run, usual.value) - (1 - probability) * total_count(run));
+  }
+  // The proportion is the one that gives the quantile's own interval.
+  const Moments spread = moments_of(surpluses);
+  const double scale =
+      spread.variance() == 0 ? 0 : (usual.high - usual.low) / 2 / spread.margin(0.025);
+  for (double& surplus : surpluses) surplus = usual.value + scale * (surplus - spread.mean());
+
+  Sample sample = std::isfinite(scale) ? of_mean(surpluses, false) : Sample();
+  sample.value_ = usual.value;
+  const QuantileEstimate strict = pooled.estimate(probability, 1 - 2 * tail);
+  if (!std::isnan(strict.low)) {
+    sample.quantile_ = {strict.value, strict.low, strict.high};
+    sample.quantile_tail_ = tail;
+  }
+  return sample;
+}
+
+Sample Sample::of_summary(const Interval& interval, double confidence, std::uint32_t count) {
+  Sample sample;
+  sample.value_ = interval.value;
+  sample.count_ = count;
+  if (count > 1) {
+    sample.error_ = std::max(interval.high - interval.value, interval.value - interval.low) /
+                    student_critical((1 - confidence) / 2, count - 1);
+  }
+  return sample;
+}
+
+double Sample::margin(double tail) const {
+  if (error_ == 0) return 0;
+  return count_ > 1 ? student_critical(tail, count_ - 1) * error_ : no_value;
+}
+
+Interval Sample::bounds(double tail) const {
+  return tail == quantile_tail_ ? quantile_ : around(value_, margin(tail));
+}
+
+Interval Sample::minus(const Sample& other, double tail) const {
+  if (std::isinf(value_) || std::isinf(other.value_)) {
+    return around(value_ == other.value_ ? 0 : value_ - other.value_, 0);
+  }
+  // Costs such as 3 * 0.1 and 0.3 tie.
+  const double rounding = 1e-12 * std::max(std::abs(value_), std::abs(other.value_));
+  const auto tidy = [&](double gap) { return std::abs(gap) <= rounding ? 0 : gap; };
+  if (units_.empty() || other.units_.empty()) {
+    // The sum of the margins holds however the two are correlated.
+    return around(tidy(value_ - other.value_), margin(tail) + other.margin(tail));
+  }
+  Moments gaps;
+  for (std::size_t i = 0; i < std::min(units_.size(), other.units_.size()); ++i) {
+    gaps.add(tidy(units_[i] - other.units_[i]));
+  }
+  return around(gaps.count() > 0 ? gaps.mean() : value_ - other.value_, gaps.margin(tail));
+}
+
+}  // namespace qfarm
