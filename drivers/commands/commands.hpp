@@ -4,6 +4,8 @@
 
 namespace qfarm {
 
-inline std::vector<Command> all_commands() { return {}; }
+Command check_command();
+
+inline std::vector<Command> all_commands() { return {check_command()}; }
 
 }  // namespace qfarm

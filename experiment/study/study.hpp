@@ -66,10 +66,13 @@ class Study {
   const Overrides& overrides() const;
   const RunOptions& options() const;
   const std::string& design_kind() const;
-  /// The keys of `[slurm]`, as text.
+  /// Under a fractional design, each group of effects that cannot be told apart: "a = b*c".
+  const std::vector<std::string>& aliases() const;
+  /// The keys of `[slurm]`, as text, spelled as the options of `qfarm submit` are.
   const std::map<std::string, std::string>& slurm() const;
   /// The plugins and CSV files that the study reads, as it spells their paths.
   const std::vector<std::filesystem::path>& input_files() const;
+  /// Each reads `FILE:LINE:COLUMN: what is doubtful`.
   const std::vector<std::string>& warnings() const;
 
   const std::vector<Factor>& factors() const;
@@ -77,6 +80,7 @@ class Study {
   Level level(std::size_t point, std::size_t factor) const;
   /// Such as "load = 0.8, servers = 2"; empty without factors.
   std::string describe(std::size_t point) const;
+  /// No two points of a study have the same.
   Fingerprint fingerprint(std::size_t point) const;
   /// The names of all points' columns, each once.
   const std::vector<std::string>& metrics() const;

@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include "qfarm/drivers/commands/commands.hpp"
+#include "qfarm/drivers/study_options.hpp"
+
+namespace qfarm {
+namespace {
+
+std::string counted_in_plan(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void print_plan_size(const Study& study) {
+  const RunOptions& options = study.options();
+  const std::uint64_t points = study.point_count();
+  if (!study.factors().empty()) {
+    std::vector<std::string_view> names;
+    for (const Factor& factor : study.factors()) names.push_back(factor.name);
+    fmt::print("Design: {} over {}\n", study.design_kind(), fmt::join(names, ", "));
+  }
+  if (options.precision) {
+    fmt::print("Plan: {} x {} to {} replications, until precise = at most {} in all\n",
+               counted_in_plan(points, "point"), options.replications,
+               options.precision->max_replications, points * options.precision->max_replications);
+  } else {
+    fmt::print("Plan: {} x {} = {} in all\n", counted_in_plan(points, "point"),
+               counted_in_plan(options.replications, "replication"), points * options.replications);
+  }
+  fmt::print("Keeps: {}\n", counted_in_plan(study.metrics().size(), "metric"));
+}
+
+void print_aliases(const Study& study) {
+  if (study.aliases().empty()) {
+    fmt::print("\nNo main effect or two-factor interaction is aliased with another.\n");
+    return;
+  }
+  fmt::print("\nAliased effects, up to two-factor interactions:\n");
+  for (const std::string& group : study.aliases()) fmt::print("  {}\n", group);
+}
+
+int check_study(const Arguments& arguments) {
+  const Study study = load_study(arguments);
+  for (const std::string& warning : study.warnings()) fmt::print(stderr, "warning: {}\n", warning);
+  fmt::print("{} is valid{}{}\n", study.file().string(), study.title().empty() ? "" : ": ",
+             study.title());
+  print_plan_size(study);
+  if (study.design_kind() == "fractional") print_aliases(study);
+  return exit_done;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check",
+          "STUDY",
+          "Check every point of a study without running it",
+          "qfarm check configs/mmc.toml --set servers=4",
+          with_study_options({}),
+          check_study};
+}
+
+}  // namespace qfarm

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "qfarm/experiment/study/point.hpp"
+#include "qfarm/kernel/model/settings.hpp"
+
+namespace qfarm::loading {
+
+/// What `[run]`'s `metrics` and `quantiles` keep.
+class Selection {
+ public:
+  explicit Selection(const Settings& run);
+
+  /// Gives a point that has its `model_metrics` its columns and histograms.
+  void choose_columns(Point& point, const std::vector<std::string>& derived) const;
+
+  /// Refuses a pattern that matches none of the columns of all points. `offered` gives hints.
+  void check(const Settings& run, const std::vector<std::string>& columns,
+             const std::vector<Metric>& offered) const;
+
+ private:
+  struct Quantile {
+    double probability = 0;
+    std::string suffix;
+  };
+
+  bool keeps(std::string_view name) const;
+
+  std::optional<std::vector<std::string>> patterns_;
+  std::vector<Quantile> quantiles_;
+};
+
+/// The columns that the patterns under `metrics` match. Refuses a pattern that matches none.
+std::vector<std::string> precision_metrics(const Settings& precision,
+                                           const std::vector<std::string>& columns,
+                                           const std::vector<Metric>& offered);
+
+}  // namespace qfarm::loading

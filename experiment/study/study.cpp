@@ -1,0 +1,112 @@
+#include "qfarm/experiment/study/study.hpp"
+
+#include <fmt/core.h>
+
+#include "qfarm/experiment/study/document.hpp"
+#include "qfarm/experiment/study/input_file.hpp"
+#include "qfarm/experiment/study/survey.hpp"
+
+namespace qfarm {
+namespace {
+
+std::string at_place(const std::filesystem::path& file, loading::Place place,
+                     std::string_view message) {
+  return fmt::format("{}:{}:{}: {}", file.string(), std::max(place.line, 1U),
+                     std::max(place.column, 1U), message);
+}
+
+}  // namespace
+
+struct Study::Contents {
+  std::filesystem::path file;
+  std::string text;
+  Overrides overrides;
+  std::optional<loading::Blueprint> blueprint;
+  std::vector<Fingerprint> fingerprints;
+  std::vector<std::string> metrics;
+  std::vector<std::string> warnings;
+  std::vector<std::filesystem::path> input_files;
+};
+
+Study Study::load(const std::filesystem::path& file, const Overrides& overrides,
+                  Registry registry) {
+  std::string text;
+  try {
+    text = loading::InputFile(file).rest(loading::largest_study);
+  } catch (const std::system_error& error) {
+    throw IoError(
+        fmt::format("cannot read the study {}: {}", file.string(), error.code().message()));
+  }
+  return parse(std::move(text), file, overrides, std::move(registry));
+}
+
+Study Study::parse(std::string text, const std::filesystem::path& file, const Overrides& overrides,
+                   Registry registry) {
+  auto contents = std::make_shared<Contents>();
+  contents->file = file;
+  contents->text = std::move(text);
+  contents->overrides = overrides;
+  try {
+    loading::Blueprint& blueprint = contents->blueprint.emplace(contents->text, file.parent_path(),
+                                                                overrides, std::move(registry));
+    loading::Survey survey = loading::survey_points(blueprint);
+    blueprint.settle_metrics(survey.columns, survey.first_metrics);
+    contents->fingerprints = std::move(survey.fingerprints);
+    contents->metrics = std::move(survey.columns);
+    contents->input_files = blueprint.input_files();
+    for (const auto* warnings : {&blueprint.warnings, &survey.warnings}) {
+      for (const loading::Warning& warning : *warnings) {
+        contents->warnings.push_back(at_place(file, warning.place, warning.message));
+      }
+    }
+  } catch (const loading::Fault& fault) {
+    throw Refusal(at_place(file, fault.place, fault.what()));
+  }
+  Study study;
+  study.contents_ = std::move(contents);
+  return study;
+}
+
+const std::filesystem::path& Study::file() const { return contents_->file; }
+const std::string& Study::text() const { return contents_->text; }
+const std::string& Study::title() const { return contents_->blueprint->title; }
+const Overrides& Study::overrides() const { return contents_->overrides; }
+const RunOptions& Study::options() const { return contents_->blueprint->options; }
+const std::string& Study::design_kind() const { return contents_->blueprint->design.kind; }
+const std::vector<std::string>& Study::aliases() const {
+  return contents_->blueprint->design.aliases;
+}
+const std::map<std::string, std::string>& Study::slurm() const {
+  return contents_->blueprint->slurm;
+}
+const std::vector<std::filesystem::path>& Study::input_files() const {
+  return contents_->input_files;
+}
+const std::vector<std::string>& Study::warnings() const { return contents_->warnings; }
+const std::vector<Factor>& Study::factors() const { return contents_->blueprint->design.factors; }
+std::size_t Study::point_count() const { return contents_->fingerprints.size(); }
+const std::vector<std::string>& Study::metrics() const { return contents_->metrics; }
+
+Level Study::level(std::size_t point, std::size_t factor) const {
+  const loading::Value value = contents_->blueprint->design.level(point, factor);
+  if (factors()[factor].is_text) return value.text() != nullptr ? *value.text() : to_toml(value);
+  return value.flag() != nullptr ? static_cast<double>(*value.flag()) : value.number().value();
+}
+
+std::string Study::describe(std::size_t point) const {
+  return contents_->blueprint->design.describe(point);
+}
+
+Fingerprint Study::fingerprint(std::size_t point) const {
+  return contents_->fingerprints.at(point);
+}
+
+std::shared_ptr<const Point> Study::resolve(std::size_t point) const {
+  const Fingerprint surveyed = fingerprint(point);
+  loading::Reading reading = contents_->blueprint->reading(point);
+  auto resolved = std::make_shared<Point>(contents_->blueprint->make_point(reading));
+  resolved->fingerprint = surveyed;
+  return resolved;
+}
+
+}  // namespace qfarm

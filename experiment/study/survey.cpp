@@ -1,0 +1,152 @@
+#include "qfarm/experiment/study/survey.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_set>
+
+namespace qfarm::loading {
+namespace {
+
+std::string naming_point(const Design& design, std::size_t point, std::size_t others,
+                         std::string_view message) {
+  return fmt::format("at point {} ({}){}, {}", point, design.describe(point),
+                     others == 0 ? "" : fmt::format(" and {} more", others), message);
+}
+
+// Judges by a few other points, so that a refusal is quick however many there are.
+bool is_fault_of_all_points(const Blueprint& blueprint, std::string_view message) {
+  const std::size_t points = blueprint.design.points();
+  std::size_t tried = 0;
+  for (const std::size_t point : {std::size_t{1}, points / 2, points - 1}) {
+    if (point <= tried || point >= points) continue;
+    tried = point;
+    try {
+      Reading reading = blueprint.reading(point);
+      blueprint.make_point(reading);
+      return false;
+    } catch (const Fault& fault) {
+      if (fault.what() != message) return false;
+    }
+  }
+  return true;
+}
+
+// Points can be one and the same model, as where only an unused quantum differs. Each still has
+// results of its own.
+void tell_twins_apart(std::vector<Fingerprint>& fingerprints) {
+  std::vector<std::uint32_t> order(fingerprints.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::uint32_t point) { return fingerprints[point]; });
+  std::size_t first = 0;
+  for (std::size_t next = 1; next < order.size(); ++next) {
+    Fingerprint& fingerprint = fingerprints[order[next]];
+    if (fingerprint == fingerprints[order[first]]) {
+      fingerprint = Digest().part(fingerprint).whole(next - first).finish();
+    } else {
+      first = next;
+    }
+  }
+}
+
+class Surveyor {
+ public:
+  explicit Surveyor(const Blueprint& blueprint)
+      : blueprint_(blueprint), design_(blueprint.design), used_(design_.factors.size()) {}
+
+  Survey run() {
+    survey_.fingerprints.reserve(design_.points());
+    for (std::size_t point = 0; point < design_.points(); ++point) {
+      try {
+        visit(point);
+      } catch (const Fault& fault) {
+        if (point == 0 && is_fault_of_all_points(blueprint_, fault.what())) throw;
+        throw Fault(fault.place, naming_point(design_, point, 0, fault.what()));
+      }
+    }
+    tell_twins_apart(survey_.fingerprints);
+    gather_warnings();
+    return std::move(survey_);
+  }
+
+ private:
+  struct Sighting {
+    std::string message;
+    std::size_t first = 0;
+    std::size_t last = 0;
+    std::size_t points = 1;
+    bool varies = false;
+  };
+
+  void visit(std::size_t index) {
+    Reading reading = blueprint_.reading(index);
+    Point point = blueprint_.make_point(reading);
+    survey_.fingerprints.push_back(point.fingerprint);
+    for (std::size_t factor = 0; factor < used_.size(); ++factor) {
+      if (reading.scope.used(factor)) used_[factor] = true;
+    }
+    for (const Warning& warning : reading.warnings) note(warning, index);
+    if (index == 0) survey_.first_metrics = std::move(point.model_metrics);
+    add_columns(point.columns);
+  }
+
+  void add_columns(const std::vector<Column>& columns) {
+    std::vector<std::string>& names = survey_.columns;
+    if (std::ranges::equal(columns, names, {}, &Column::name)) return;
+    if (names.empty()) {
+      for (const Column& column : columns) names.push_back(column.name);
+      return;
+    }
+    if (known_columns_.empty()) known_columns_.insert(names.begin(), names.end());
+    for (const Column& column : columns) {
+      if (known_columns_.insert(column.name).second) names.push_back(column.name);
+    }
+  }
+
+  void note(const Warning& warning, std::size_t point) {
+    auto& at_place = sightings_[{warning.place.line, warning.place.column}];
+    const auto same = std::ranges::find(at_place, warning.message, &Sighting::message);
+    if (same == at_place.end() && (at_place.empty() || at_place.back().first == point)) {
+      at_place.push_back({warning.message, point, point});
+      return;
+    }
+    // At a later point, other words at the same place count as the same warning with other figures.
+    Sighting& sighting = same != at_place.end() ? *same : at_place.back();
+    sighting.varies = sighting.varies || same == at_place.end();
+    if (sighting.last != point) ++sighting.points;
+    sighting.last = point;
+  }
+
+  void gather_warnings() {
+    for (const auto& [place, sightings] : sightings_) {
+      for (const Sighting& seen : sightings) {
+        const bool of_all = seen.points == design_.points() && !seen.varies;
+        survey_.warnings.push_back(
+            {{place.first, place.second},
+             of_all ? seen.message
+                    : naming_point(design_, seen.first, seen.points - 1, seen.message)});
+      }
+    }
+    for (std::size_t factor = 0; factor < used_.size(); ++factor) {
+      if (used_[factor]) continue;
+      survey_.warnings.push_back(
+          {design_.places[factor],
+           fmt::format("nothing uses the factor {}", design_.factors[factor].name)});
+    }
+  }
+
+  const Blueprint& blueprint_;
+  const Design& design_;
+  std::vector<bool> used_;
+  std::unordered_set<std::string> known_columns_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Sighting>> sightings_;
+  Survey survey_;
+};
+
+}  // namespace
+
+Survey survey_points(const Blueprint& blueprint) { return Surveyor(blueprint).run(); }
+
+}  // namespace qfarm::loading

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "qfarm/experiment/study/blueprint.hpp"
+
+namespace qfarm::loading {
+
+/// What is kept from making every point once.
+struct Survey {
+  std::vector<Fingerprint> fingerprints;  ///< all different
+  std::vector<std::string> columns;
+  std::vector<Metric> first_metrics;  ///< all that the first point's model offers
+  std::vector<Warning> warnings;
+};
+
+/// Throws the Fault of the first point that has one.
+Survey survey_points(const Blueprint& blueprint);
+
+}  // namespace qfarm::loading

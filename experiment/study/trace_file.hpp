@@ -1,0 +1,30 @@
+#pragma once
+
+#include <compare>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "qfarm/experiment/study/point.hpp"
+#include "qfarm/kernel/model/settings.hpp"
+
+namespace qfarm::loading {
+
+struct TraceColumns {
+  std::string time = "time";
+  std::optional<std::string> type;
+  std::optional<std::string> service;
+
+  auto operator<=>(const TraceColumns&) const = default;
+};
+
+struct TraceFile {
+  std::shared_ptr<const ArrivalTrace> arrivals;  ///< at least one
+  Fingerprint contents;                          ///< of the arrivals, not of the file's bytes
+};
+
+/// Throws as `read_csv` does.
+TraceFile read_trace(const std::filesystem::path& file, const TraceColumns& columns);
+
+}  // namespace qfarm::loading
