@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "qfarm/drivers/models/models.hpp"
+
 namespace qfarm {
 
 std::vector<Option> with_study_options(std::vector<Option> own) {
@@ -17,7 +19,7 @@ Study load_study(const Arguments& arguments) {
   overrides.replications =
       arguments.whole("replications", 1, std::numeric_limits<std::int32_t>::max());
   overrides.seed = arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max());
-  return Study::load(arguments.operands.front(), overrides, standard_registry());
+  return Study::load(arguments.operands.front(), overrides, models::added_to(standard_registry()));
 }
 
 }  // namespace qfarm

@@ -34,6 +34,7 @@ enum class Happening : std::uint8_t {
   shift,     ///< value: the channels on duty
 
   ran,        ///< detail: the activity
+  ran_last,   ///< detail: the last activity
   scheduled,  ///< detail: the next activity; value: the delay
   waits,      ///< other: its direction; value: the time limit, if any
   left,       ///< other: where to, or null for outside
@@ -50,6 +51,7 @@ enum class Happening : std::uint8_t {
   released,
   excluded,
   destroyed,
+  changed,  ///< detail: what, of the transaction or else of `other`; value: to what
 };
 
 struct TraceEvent {

@@ -1,0 +1,91 @@
+#include "qfarm/kernel/model/make_model.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <unordered_set>
+
+#include "qfarm/kernel/measure/report.hpp"
+#include "qfarm/kernel/model/version_means.hpp"
+#include "qfarm/kernel/scheme/blueprint.hpp"
+
+namespace qfarm {
+namespace {
+
+void build_scheme(Simulation& simulation, const std::function<void(Scheme&)>& build,
+                  const ParameterValues& values, ParameterSource* source) {
+  Blueprint& blueprint = Blueprint::add_to(simulation, values, source);
+  build(blueprint.scope(nullptr));
+  blueprint.close();
+}
+
+/// Returns the metrics.
+std::vector<Metric> dry_run(const ModelKind& kind, ParameterSource& source) {
+  Simulation simulation;
+  simulation.reset({}, {}, nullptr);
+  build_scheme(simulation, kind.build, source.found, &source);
+  std::vector<Metric> metrics;
+  std::vector<double> unused;
+  Report::collect(simulation, unused, {.metrics = &metrics});
+  std::unordered_set<std::string_view> names;
+  for (const Metric& metric : metrics) {
+    if (!names.insert(metric.name).second) {
+      throw std::invalid_argument(fmt::format("there are two metrics named '{}'", metric.name));
+    }
+  }
+  return metrics;
+}
+
+class ScriptedModel final : public Model {
+ public:
+  ScriptedModel(const ModelKind& kind, ParameterValues values, const std::vector<Metric>& metrics)
+      : build_(kind.build), values_(std::move(values)), means_(metrics) {}
+
+  void build(Simulation& simulation) const override {
+    build_scheme(simulation, build_, values_, nullptr);
+    means_.add_to(simulation);
+  }
+
+ private:
+  std::function<void(Scheme&)> build_;
+  ParameterValues values_;
+  VersionMeans means_;
+};
+
+}  // namespace
+
+void refuse_on_failure(const Settings& settings, std::string_view what,
+                       const std::function<void()>& build) {
+  // The study's own refusals are runtime errors, and pass as they are.
+  try {
+    build();
+  } catch (const std::logic_error& error) {
+    settings.refuse("", fmt::format("cannot build {}: {}", what, error.what()));
+  } catch (const ModelError& error) {
+    settings.refuse("", fmt::format("cannot build {}: {}", what, error.what()));
+  }
+}
+
+std::shared_ptr<const Model> make_model(const ModelKind& kind, const Settings& parameters,
+                                        const Registry& registry) {
+  ParameterSource source{.settings = &parameters, .registry = &registry};
+  std::vector<Metric> metrics;
+  refuse_on_failure(parameters, fmt::format("the model '{}'", kind.name),
+                    [&] { metrics = dry_run(kind, source); });
+  return std::make_shared<ScriptedModel>(kind, std::move(source.found), metrics);
+}
+
+std::vector<ModelParameter> declared_parameters(const ModelKind& kind, const Registry& registry) {
+  ParameterSource source{.registry = &registry};
+  // A model that fails to build fails again in make_model, which can say where in the study.
+  try {
+    dry_run(kind, source);
+  } catch (const std::logic_error&) {
+    return source.declared;
+  } catch (const ModelError&) {
+    return source.declared;
+  }
+  return source.declared;
+}
+
+}  // namespace qfarm

@@ -1,0 +1,165 @@
+#include "qfarm/kernel/scheme/part.hpp"
+
+#include <fmt/core.h>
+
+#include "qfarm/kernel/network/reader.hpp"
+#include "qfarm/kernel/scheme/blueprint.hpp"
+
+namespace qfarm {
+
+/// A Part's ties to its network, for one build.
+class PartLinks {
+ public:
+  const ElementSpec& spec;
+  ElementReader* reader;  ///< only in the dry run, which fills `learnt`
+  ElementSpec* learnt;
+  Wiring* wiring;  ///< only in a replication
+
+  ScriptedDevice* entry = nullptr;
+  TransactionComponent* requests = nullptr;
+  std::map<std::string, DeviceRef, std::less<>> outlets = {};
+};
+
+namespace {
+
+/// Hands transactions back to the network.
+class Outlet final : public ScriptedDevice {
+ public:
+  Outlet(Simulation& simulation, Position position)
+      : ScriptedDevice(simulation, std::move(position),
+                       {.capacity = unlimited, .priority = unlimited}) {
+    static constexpr Activity hand_on{[](ScriptedElement& self, Transaction* transaction) {
+                                        static_cast<Outlet&>(self).hand_on(*transaction);
+                                      },
+                                      "hand_on"};
+    bind(nullptr, hand_on, nullptr);
+  }
+
+  void report(Report& /*report*/) override {}
+
+  Element* to = nullptr;
+
+ private:
+  void hand_on(Transaction& transaction) {
+    take_off(transaction, Outcome::done);
+    stage().withdraw(transaction);
+    transaction.acting = false;
+    simulation().set_hold(nullptr);
+    simulation().route(transaction, to);
+  }
+};
+
+/// Keeps the Part for the replication, as the blueprint keeps other scopes.
+struct PartKeeper final : Element {
+  PartKeeper(Simulation& simulation, Blueprint& blueprint, PartLinks initial)
+      : Element(simulation, ""), links(std::move(initial)), part(blueprint, links) {}
+
+  PartLinks links;
+  Part part;
+};
+
+class PartSpec final : public ElementSpec {
+ public:
+  PartSpec(ElementReader& reader, std::function<void(Part&)> build) : build_(std::move(build)) {
+    const Settings& settings = reader.settings();
+    ParameterSource source{.settings = &settings, .registry = &reader.registry()};
+    refuse_on_failure(settings, "this element", [&] {
+      Simulation scratch;
+      scratch.reset({}, {}, nullptr);
+      Blueprint& blueprint =
+          Blueprint::add_to(scratch, source.found, &source, reader.placement().name);
+      receives = add_part(blueprint, {*this, &reader, this, nullptr}) != nullptr;
+      endless = std::ranges::any_of(blueprint.components(), [](const StaticComponent& each) {
+        return each.role == StaticComponent::Role::generator;
+      });
+    });
+    may_lose = true;
+
+    std::vector<std::string_view> keys(source.other_keys.begin(), source.other_keys.end());
+    for (const ModelParameter& parameter : source.declared) keys.push_back(parameter.name);
+    for (const Output& output : outputs) keys.push_back(output.key);
+    settings.allow(keys);
+    values_ = std::move(source.found);
+  }
+
+  Element& build(Simulation& simulation, Wiring& wiring) const override {
+    Blueprint& blueprint = Blueprint::add_to(simulation, values_, nullptr, name);
+    ScriptedDevice* entry = add_part(blueprint, {*this, nullptr, nullptr, &wiring});
+    return entry != nullptr ? static_cast<Element&>(*entry) : blueprint.stage();
+  }
+
+ private:
+  ScriptedDevice* add_part(Blueprint& blueprint, PartLinks links) const {
+    auto& keeper = blueprint.simulation().add<PartKeeper>(blueprint, std::move(links));
+    build_(keeper.part);
+    std::vector<TypeId> all = types.types();
+    for (const TypeId made : makes) {
+      if (!types.contains(made)) all.push_back(made);
+    }
+    blueprint.close(TypeMap(std::move(all)));
+    return keeper.links.entry;
+  }
+
+  std::function<void(Part&)> build_;
+  ParameterValues values_;
+};
+
+}  // namespace
+
+bool Part::has(std::string_view key) {
+  blueprint_.check_open();
+  const std::pair given{std::string(key), std::variant_npos};
+  if (ParameterSource* source = blueprint_.source()) {
+    source->other_keys.emplace(key);
+    if (source->settings->has(key)) source->found.values.emplace(given, true);
+  }
+  return blueprint_.values().values.contains(given);
+}
+
+void Part::require(std::string_view key) {
+  if (!has(key)) refuse(key, "must be given");
+}
+
+void Part::entry(const DeviceRef& device) {
+  blueprint_.check_open();
+  links_.entry = &device.device();
+}
+
+DeviceRef Part::output(std::string_view key) {
+  blueprint_.check_open();
+  if (const auto known = links_.outlets.find(key); known != links_.outlets.end()) {
+    return known->second;
+  }
+  if (links_.reader != nullptr) {
+    // Whether it takes time is up to its code, so a loop through it is left to the limit on steps.
+    links_.learnt->outputs.emplace_back(links_.reader->output(key)).at_once = false;
+  }
+  const auto output = std::ranges::find(links_.spec.outputs, key, &Output::key);
+  if (output == links_.spec.outputs.end()) {
+    blueprint_.refuse(fmt::format("the element asks for the output '{}' only at times", key));
+  }
+  auto& outlet = stage().simulation().add<Outlet>(
+      std::move(place(key, {}, Role::outlet, typeid(Outlet)).front()));
+  enrol(outlet);
+  if (links_.wiring != nullptr) links_.wiring->link(outlet.to, output->target);
+  return links_.outlets.emplace(key, DeviceRef(&outlet)).first->second;
+}
+
+TransactionComponent& Part::add_requests(const TransactionOptions& options) {
+  blueprint_.check_open();
+  if (links_.requests != nullptr) blueprint_.refuse("an element makes only one type of request");
+  if (const ElementReader* reader = links_.reader) {
+    links_.learnt->makes.push_back(reader->make_type(reader->settings(), "", reader->local_name()));
+  }
+  links_.requests = &stage().simulation().add<TransactionComponent>(
+      blueprint_.name_in(nullptr, ""), stage(), links_.spec.makes.at(0), options);
+  return *links_.requests;
+}
+
+ElementKind element_kind(std::string name, std::function<void(Part&)> build) {
+  return {std::move(name), [build = std::move(build)](ElementReader& reader) {
+            return std::make_unique<PartSpec>(reader, build);
+          }};
+}
+
+}  // namespace qfarm

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <forward_list>
+#include <string>
+#include <typeinfo>
+#include <utility>
+#include <vector>
+
+#include "qfarm/kernel/scheme/dice.hpp"
+#include "qfarm/kernel/scheme/stage.hpp"
+
+namespace qfarm {
+
+/// A type of generator or device, at one place in the tree of components.
+struct StaticComponent {
+  enum class Role : std::uint8_t { generator, server, queue, node, outlet };
+
+  std::string path;  ///< such as "site.disk"
+  Role role = Role::server;
+  const std::type_info* type = nullptr;
+  const StaticComponent* parent = nullptr;
+  std::size_t per_node = 1;
+  std::vector<ScriptedElement*> versions;  ///< by absolute number
+};
+
+/// Where a new element stands.
+struct Position {
+  Stage* stage;
+  const StaticComponent* component;
+  ScriptedDevice* node;  ///< null at the top
+  std::string name;
+  std::size_t absolute_number;
+};
+
+/// A generator or device, whose process is the member functions of a component.
+class ScriptedElement : public Element {
+ public:
+  ScriptedElement(Simulation& simulation, Position position, std::string_view usual_purpose)
+      : Element(simulation, std::move(position.name)),
+        stage_(*position.stage),
+        node_(position.node),
+        dice_(*this, usual_purpose),
+        component_(*position.component),
+        absolute_number_(position.absolute_number) {}
+
+  Stage& stage() const { return stage_; }
+  ScriptedDevice* node() const { return node_; }
+  const StaticComponent& component() const { return component_; }
+  std::size_t absolute_number() const { return absolute_number_; }
+  std::size_t number() const { return absolute_number_ % component_.per_node; }
+
+  /// `process` is the object that the activities are members of.
+  void bind(void* process, const Activity& first, const Activity* last) {
+    process_ = process;
+    first_ = &first;
+    last_ = last;
+  }
+
+  void* process() const { return process_; }
+  const Activity& first_activity() const { return *first_; }
+  const Activity* last_activity() const { return last_; }
+
+  Dice& dice() { return dice_; }
+  Dice& dice(std::string_view purpose);
+
+  /// The time at the end of `delay`, which is a model error unless it is at least 0.
+  double time_after(double delay, const Transaction* transaction) const {
+    if (!(delay >= 0)) [[unlikely]] {
+      fail_for_delay(delay, transaction);
+    }
+    return simulation().now() + delay;
+  }
+
+  void trace(Happening what, const Transaction* transaction, const Activity* activity,
+             const Element* other = nullptr, double value = TraceEvent().value) const {
+    if (simulation().tracing()) [[unlikely]] {
+      simulation().trace(*this, what, transaction, other, value,
+                         activity != nullptr ? activity->name : std::string_view());
+    }
+  }
+
+  [[noreturn]] void fail(const Transaction* transaction, std::string_view problem) const {
+    simulation().fail(this, transaction, problem);
+  }
+
+  void end_replication(const Transaction* transaction) const;
+
+ private:
+  [[noreturn]] void fail_for_delay(double delay, const Transaction* transaction) const;
+
+  Stage& stage_;
+  ScriptedDevice* node_;
+  void* process_ = nullptr;
+  const Activity* first_ = nullptr;
+  const Activity* last_ = nullptr;
+  Dice dice_;
+  std::forward_list<Dice> other_dice_;
+  const StaticComponent& component_;
+  std::size_t absolute_number_;
+};
+
+/// A generator or device together with its attributes.
+template <class Base, class Attributes>
+struct WithAttributes final : Base {
+  template <class... Arguments>
+  WithAttributes(Simulation& simulation, Attributes initial, Arguments&&... arguments)
+      : Base(simulation, std::forward<Arguments>(arguments)...), attributes(std::move(initial)) {}
+
+  Attributes attributes;
+};
+
+}  // namespace qfarm

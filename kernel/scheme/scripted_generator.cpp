@@ -1,0 +1,34 @@
+#include "qfarm/kernel/scheme/scripted_generator.hpp"
+
+namespace qfarm {
+
+void ScriptedGenerator::start() {
+  if (first_time_) activate(*first_time_);
+}
+
+void ScriptedGenerator::activate(double time) {
+  passivate();
+  schedule(time + 0.0);  // the calendar takes no -0
+}
+
+void ScriptedGenerator::passivate() {
+  if (event_ != no_event) simulation().calendar().cancel(std::exchange(event_, no_event));
+}
+
+void ScriptedGenerator::suspend(const Activity& next) {
+  next_ = &next;
+  trace(Happening::suspended, nullptr, &next);
+}
+
+void ScriptedGenerator::on_event() {
+  const Activity& activity = saved_activity();
+  event_ = no_event;
+  stage().set_actor(this);
+  trace(Happening::ran, nullptr, &activity);
+  acting_ = true;
+  activity.run(*this, nullptr);
+  acting_ = false;
+  stage().settle();
+}
+
+}  // namespace qfarm

@@ -1,0 +1,69 @@
+#include "qfarm/kernel/scheme/stage.hpp"
+
+#include <utility>
+
+#include "qfarm/kernel/scheme/scripted_device.hpp"
+
+namespace qfarm {
+
+void Stage::close(TypeMap types) {
+  types_ = std::move(types);
+  end_ = static_cast<std::uint32_t>(simulation().elements().size());
+}
+
+void Stage::add_component(TypeId type, TransactionComponent& component) {
+  if (type >= components_.size()) components_.resize(type + 1);
+  components_[type] = &component;
+}
+
+void Stage::run_due() {
+  Simulation& run = simulation();
+  // What one activity set off runs in the order of its causes, each with all that follows from it.
+  for (std::size_t older = 0; !due_.empty() && !run.halted();) {
+    if (due_.size() > older + 1) {
+      std::reverse(due_.begin() + static_cast<std::ptrdiff_t>(older), due_.end());
+    }
+    const Due next = due_.back();
+    due_.pop_back();
+    older = due_.size();
+    Transaction& transaction = *next.transaction;
+    if (!transaction.due || transaction.order != next.order) continue;
+    transaction.due = false;
+    run.count_step();
+    next.device->perform(transaction);
+  }
+}
+
+void Stage::catch_up() {
+  admit_waiting();
+  run_due();
+}
+
+void Stage::run_admissions() {
+  admitting_ = true;
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
+  for (std::size_t next = 0; next < roomy_.size(); ++next) roomy_[next]->admit_candidates();
+  roomy_.clear();
+  admitting_ = false;
+}
+
+void Stage::run_last(const Activity& activity, ScriptedDevice& device, Transaction& transaction) {
+  const bool was_admitting = std::exchange(admitting_, true);
+  const Element* const interrupted = std::exchange(actor_, &device);
+  transaction.state = State::moving;
+  transaction.acting = true;
+  simulation().trace(device, Happening::ran_last, &transaction, nullptr, TraceEvent().value,
+                     activity.name);
+  activity.run(device, &transaction);
+  transaction.acting = false;
+  actor_ = interrupted;
+  admitting_ = was_admitting;
+}
+
+void Stage::withdraw(Transaction& transaction) {
+  transaction.state = State::moving;
+  transaction.scripted = transaction.was_waiting = transaction.timed_out = false;
+  transaction.work = transaction.demand = transaction.waited = 0;
+}
+
+}  // namespace qfarm

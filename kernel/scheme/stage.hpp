@@ -1,0 +1,149 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "qfarm/kernel/engine/attributes.hpp"
+#include "qfarm/kernel/engine/simulation.hpp"
+#include "qfarm/kernel/measure/type_map.hpp"
+
+namespace qfarm {
+
+class ScriptedDevice;
+class ScriptedElement;
+class TransactionComponent;
+
+/// One member function of a component.
+struct Activity {
+  /// The transaction is null for a generator.
+  void (*run)(ScriptedElement& element, Transaction* transaction);
+  std::string_view name;
+};
+
+/// A transaction's visit to a node, set aside while it is further down.
+struct Descent {
+  Descent* next = nullptr;  ///< the node above
+  ScriptedDevice* node = nullptr;
+  const Activity* resumes_at = nullptr;
+  double arrival = 0;
+  double waited = 0;
+  std::uint32_t levels = 0;  ///< this one included
+};
+
+inline Descent* descent_of(const Transaction& transaction) {
+  return transaction.ties != nullptr ? transaction.ties->descent : nullptr;
+}
+
+/// What the elements of one C++ model, or of one scripted element of a network, share. It is also
+/// the place of their transactions that are on no device.
+///
+/// Its two work lists are why nothing recurses: one of devices that may now admit someone, and one
+/// of transactions whose next activity is due within this instant.
+class Stage final : public Element {
+ public:
+  Stage(Simulation& simulation, bool in_network)
+      : Element(simulation, "outside"), in_network_(in_network), phased_(in_network) {}
+
+  /// Called once all of its elements have been added, straight after it.
+  void close(TypeMap types);
+
+  const TypeMap& types() const { return types_; }
+  bool holds(const Transaction& transaction) const {
+    return transaction.scripted && transaction.place >= index() && transaction.place < end_;
+  }
+
+  void add_component(TypeId type, TransactionComponent& component);
+  /// Null for a request that a network made.
+  TransactionComponent* component_of(const Transaction& transaction) const {
+    return transaction.type < components_.size() ? components_[transaction.type] : nullptr;
+  }
+
+  template <class Attributes>
+  StoreOf<Attributes>& store() {
+    for (const auto& store : stores_) {
+      if (store->type() == typeid(Attributes)) return static_cast<StoreOf<Attributes>&>(*store);
+    }
+    return static_cast<StoreOf<Attributes>&>(
+        *stores_.emplace_back(std::make_unique<StoreOf<Attributes>>()));
+  }
+
+  Pool<Descent>& descents() { return descents_; }
+  std::uint32_t next_order() { return ++order_; }
+
+  /// Whether its transactions are the requests of a network, which complete at its sinks.
+  bool in_network() const { return in_network_; }
+
+  void order_ties_like_networks() { phased_ = true; }
+  Phase phase(Phase in_a_network) const { return phased_ ? in_a_network : Phase::service; }
+
+  // Activities
+
+  /// The element whose activity is running, or was the last to.
+  const Element* actor() const { return actor_; }
+  void set_actor(const Element* actor) { actor_ = actor; }
+
+  /// Has the transaction's saved activity run within this instant.
+  void make_due(ScriptedDevice& device, Transaction& transaction) {
+    transaction.due = true;
+    transaction.order = next_order();
+    due_.push_back({&device, &transaction, transaction.order});
+  }
+
+  /// Ends an event: runs all the activities that it set off.
+  void settle() {
+    if (!due_.empty()) run_due();
+    simulation().settle();
+  }
+
+  /// For what a network sets off.
+  void settle_soon() { simulation().defer(call<&Stage::catch_up>(*this)); }
+
+  // Admissions
+
+  void note_room(ScriptedDevice& device) { roomy_.push_back(&device); }
+
+  /// Lets in all who now fit the devices that were noted, and all who fit where those were.
+  void admit_waiting() {
+    if (!roomy_.empty() && !admitting_) run_admissions();
+  }
+
+  /// Runs a last activity. What it makes room for is admitted once the move is complete.
+  void run_last(const Activity& activity, ScriptedDevice& device, Transaction& transaction);
+
+  void withdraw(Transaction& transaction) override;
+
+  /// Blames the running activity.
+  [[noreturn]] void fail(const Transaction* transaction, std::string_view problem) const {
+    simulation().fail(actor_, transaction, problem);
+  }
+
+ private:
+  struct Due {
+    ScriptedDevice* device;
+    Transaction* transaction;
+    std::uint32_t order;  // no longer the transaction's if a signal has come between
+  };
+
+  void run_due();
+  void catch_up();
+  void run_admissions();
+
+  std::vector<Due> due_;  // the last is next
+  std::vector<ScriptedDevice*> roomy_;
+  const Element* actor_ = nullptr;
+  std::uint32_t order_ = 0;
+  std::uint32_t end_ = 0;
+  bool admitting_ = false;
+  bool in_network_;
+  bool phased_;
+  std::vector<TransactionComponent*> components_;
+  TypeMap types_;
+  Pool<Descent> descents_;
+  std::vector<std::unique_ptr<AttributeStore>> stores_;
+};
+
+}  // namespace qfarm
