@@ -33,6 +33,10 @@ class Blueprint {
   /// Checks the patterns of `[run]` against the columns of all points, and expands the precision's.
   void settle_metrics(const std::vector<std::string>& columns, const std::vector<Metric>& offered);
 
+  /// Call once all points were made. A parameter that nothing used is a mistake if it is a factor,
+  /// was set on the command line, or is unknown to a C++ model.
+  void check_unused_parameters();
+
   std::vector<std::filesystem::path> input_files() const { return sources_.input_files(); }
 
   std::string title;

@@ -105,12 +105,12 @@ const Value& Scope::value(std::string_view name) const {
                                             parameter_hint(name, parameters_)));
   }
   const Parameter& parameter = found->second;
+  parameter.note_use();
   if (parameter.factor) {
     if (levels_.empty()) {
       throw std::invalid_argument(
           fmt::format("uses the factor {}, but must be the same at every point", name));
     }
-    used_[*parameter.factor] = true;
     return levels_[*parameter.factor];
   }
   if (!parameter.value) {
@@ -156,11 +156,6 @@ Value Scope::given() const {
     table.push_back({name, value.place, value});
   }
   return {std::move(table)};
-}
-
-void Scope::note_use(std::string_view name) const {
-  const auto found = parameters_.find(name);
-  if (found != parameters_.end() && found->second.factor) used_[*found->second.factor] = true;
 }
 
 }  // namespace qfarm::loading

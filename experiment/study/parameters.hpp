@@ -17,6 +17,12 @@ struct Parameter {
   bool given = true;           ///< false for a C++ model's default
   bool fixed = false;          ///< by --set
   std::optional<std::size_t> factor;
+  mutable bool used = false;  ///< by any reading so far
+
+  /// Loading makes every point once, so the threads that make them again never write here.
+  void note_use() const {
+    if (!used) used = true;
+  }
 };
 
 using Parameters = std::map<std::string, Parameter, std::less<>>;
@@ -36,7 +42,7 @@ std::string parameter_hint(std::string_view name, const Parameters& parameters);
 class Scope {
  public:
   explicit Scope(const Parameters& parameters, std::vector<Value> levels = {})
-      : parameters_(parameters), levels_(std::move(levels)), used_(levels_.size()) {}
+      : parameters_(parameters), levels_(std::move(levels)) {}
 
   const Parameters& parameters() const { return parameters_; }
   const Value& value(std::string_view name) const;
@@ -48,13 +54,10 @@ class Scope {
   /// Those that the study or the command line gives, as a table.
   Value given() const;
 
-  void note_use(std::string_view name) const;
-  bool used(std::size_t factor) const { return used_[factor]; }
 
  private:
   const Parameters& parameters_;
   std::vector<Value> levels_;
-  mutable std::vector<bool> used_;
 };
 
 }  // namespace qfarm::loading

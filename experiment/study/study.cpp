@@ -51,6 +51,7 @@ Study Study::parse(std::string text, const std::filesystem::path& file, const Ov
                                                                 overrides, std::move(registry));
     loading::Survey survey = loading::survey_points(blueprint);
     blueprint.settle_metrics(survey.columns, survey.first_metrics);
+    blueprint.check_unused_parameters();
     contents->fingerprints = std::move(survey.fingerprints);
     contents->metrics = std::move(survey.columns);
     contents->input_files = blueprint.input_files();

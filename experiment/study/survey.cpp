@@ -54,7 +54,7 @@ void tell_twins_apart(std::vector<Fingerprint>& fingerprints) {
 class Surveyor {
  public:
   explicit Surveyor(const Blueprint& blueprint)
-      : blueprint_(blueprint), design_(blueprint.design), used_(design_.factors.size()) {}
+      : blueprint_(blueprint), design_(blueprint.design) {}
 
   Survey run() {
     survey_.fingerprints.reserve(design_.points());
@@ -84,9 +84,6 @@ class Surveyor {
     Reading reading = blueprint_.reading(index);
     Point point = blueprint_.make_point(reading);
     survey_.fingerprints.push_back(point.fingerprint);
-    for (std::size_t factor = 0; factor < used_.size(); ++factor) {
-      if (reading.scope.used(factor)) used_[factor] = true;
-    }
     for (const Warning& warning : reading.warnings) note(warning, index);
     if (index == 0) survey_.first_metrics = std::move(point.model_metrics);
     add_columns(point.columns);
@@ -129,17 +126,10 @@ class Surveyor {
                     : naming_point(design_, seen.first, seen.points - 1, seen.message)});
       }
     }
-    for (std::size_t factor = 0; factor < used_.size(); ++factor) {
-      if (used_[factor]) continue;
-      survey_.warnings.push_back(
-          {design_.places[factor],
-           fmt::format("nothing uses the factor {}", design_.factors[factor].name)});
-    }
   }
 
   const Blueprint& blueprint_;
   const Design& design_;
-  std::vector<bool> used_;
   std::unordered_set<std::string> known_columns_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Sighting>> sightings_;
   Survey survey_;

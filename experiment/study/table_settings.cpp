@@ -25,6 +25,7 @@ const Value& TableSettings::value(std::string_view key) const {
     }
     refuse({}, fmt::format("needs the key '{}'", key));
   }
+  if (name_ == "parameters") reading_.scope.parameters().find(key)->second.note_use();
   return blaming(key, [&]() -> const Value& { return reading_.scope.substituted(entry->value); });
 }
 
