@@ -164,14 +164,19 @@ void Blueprint::settle_metrics(const std::vector<std::string>& columns,
 void Blueprint::check_unused_parameters() {
   std::vector<std::string_view> declared;
   for (const ModelParameter& parameter : model_parameters_) declared.push_back(parameter.name);
+  for (const auto& [name, discipline] : sources_.registry.disciplines()) {
+    declared.insert(declared.end(), discipline.keys.begin(), discipline.keys.end());
+  }
   for (const auto& [name, parameter] : parameters_) {
     if (parameter.used || !parameter.given) continue;
     const Entry* table = root_.find("parameters");
     const Entry* entry = table != nullptr ? table->value.find(name) : nullptr;
     const Place place = entry != nullptr ? entry->place : model_place_;
     if (model_ != nullptr && std::ranges::find(declared, name) == declared.end()) {
-      throw Fault(place, fmt::format("parameters.{} is not a parameter of the model {}, and nothing "
-                                     "else uses it; {}", name, model_->name, hint(name, declared)));
+      throw Fault(place,
+                  fmt::format("parameters.{} is not a parameter of the model {}, and nothing "
+                              "else uses it; {}",
+                              name, model_->name, hint(name, declared)));
     }
     if (parameter.factor) {
       warnings.push_back({design.places[*parameter.factor], "nothing uses the factor " + name});

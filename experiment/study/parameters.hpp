@@ -54,7 +54,6 @@ class Scope {
   /// Those that the study or the command line gives, as a table.
   Value given() const;
 
-
  private:
   const Parameters& parameters_;
   std::vector<Value> levels_;

@@ -31,40 +31,52 @@ TEST_F(Designs, TheGridIsInDeclaredOrderWithTheLastFactorFastest) {
   EXPECT_TRUE(study.factors()[1].is_text);
   EXPECT_EQ(study.level(2, 1), Level("[1, 2.5]"));
   EXPECT_EQ(study.describe(4), "b = 2, a = \"x y\"");
-  EXPECT_THAT(levels(load(start + "[factors]\na = [false, true, 'inf']")), ElementsAre(0, 1, HUGE_VAL));
+  EXPECT_THAT(levels(load(start + "[factors]\na = [false, true, 'inf']")),
+              ElementsAre(0, 1, HUGE_VAL));
 }
 
 TEST_F(Designs, RangesDoNotDrift) {
-  EXPECT_THAT(range("from = 0.1, to = 0.7, step = 0.1"), ElementsAre(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7));
+  EXPECT_THAT(range("from = 0.1, to = 0.7, step = 0.1"),
+              ElementsAre(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7));
   EXPECT_THAT(range("from = 0.3, to = -0.1, step = -0.1"), ElementsAre(0.3, 0.2, 0.1, 0, -0.1));
   EXPECT_THAT(range("from = 1, to = 6, step = 2"), ElementsAre(1, 3, 5));
   EXPECT_THAT(range("from = 0, to = 'b', step = '1/3'"), ElementsAre(0, 1.0 / 3, 2.0 / 3, 1));
-  EXPECT_THAT(range("from = 1e9, to = 1000000000.2, step = 0.1"), ElementsAre(1e9, 1000000000.1, 1000000000.2));
+  EXPECT_THAT(range("from = 1e9, to = 1000000000.2, step = 0.1"),
+              ElementsAre(1e9, 1000000000.1, 1000000000.2));
   EXPECT_THAT(range("from = 0.1, to = 0.9, count = 5"), ElementsAre(0.1, 0.3, 0.5, 0.7, 0.9));
-  EXPECT_THAT(range("from = 0.001, to = 100, count = 6, log = true"), ElementsAre(0.001, 0.01, 0.1, 1, 10, 100));
-  EXPECT_THAT(range("from = 1, to = 64, count = 7, log = true"), ElementsAre(1, 2, 4, 8, 16, 32, 64));
+  EXPECT_THAT(range("from = 0.001, to = 100, count = 6, log = true"),
+              ElementsAre(0.001, 0.01, 0.1, 1, 10, 100));
+  EXPECT_THAT(range("from = 1, to = 64, count = 7, log = true"),
+              ElementsAre(1, 2, 4, 8, 16, 32, 64));
 }
 
 TEST_F(Designs, BadFactorsAreRefused) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"a = []", "list of levels"}, {"a = 3", "list of levels"}, {"a = [nan]", "nan"},
-      {"d = [1]", "factors.d is not a parameter"}, {"a = { from = 1, to = 2 }", "step or a count"},
+      {"a = []", "list of levels"},
+      {"a = 3", "list of levels"},
+      {"a = [nan]", "nan"},
+      {"d = [1]", "factors.d is not a parameter"},
+      {"a = { from = 1, to = 2 }", "step or a count"},
       {"a = { from = 1, to = 2, step = 0 }", "never leads"},
       {"a = { from = 0, to = 2, count = 3, log = true }", "above 0"},
       {"a = { from = 0, to = 'b', step = 1 }\nb = [1]", "same at every point"},
       {"a = { from = 0, to = 1, step = 1e-300 }", "10 million"},
-      {"a = { from = 0, to = 1, count = 4000 }\nb = { from = 0, to = 1, count = 4000 }", "10 million"},
+      {"a = { from = 0, to = 1, count = 4000 }\nb = { from = 0, to = 1, count = 4000 }",
+       "10 million"},
       {"a = [1]\n[design]\nkind = 'fractional'", "two levels"},
       {"a = [1]\n[design]\nkind = 'sobol'", "'points'"},
       {"a = [1]\n[design]\nwhere = 'a > 1'", "leaves no points"}};
-  for (const auto& [keys, cause] : cases) EXPECT_THAT(refusal(start + "[factors]\n" + keys), HasSubstr(cause));
+  for (const auto& [keys, cause] : cases)
+    EXPECT_THAT(refusal(start + "[factors]\n" + keys), HasSubstr(cause));
   for (const std::string name : {"warmup", "status", "qf_x", "'a b'"}) {
-    EXPECT_THAT(refusal(start + name + " = 1\n[factors]\n" + name + " = [1]"), HasSubstr("cannot be a factor"));
+    EXPECT_THAT(refusal(start + name + " = 1\n[factors]\n" + name + " = [1]"),
+                HasSubstr("cannot be a factor"));
   }
 }
 
 TEST_F(Designs, WhereKeepsOnlySomePoints) {
-  const Study study = load(start + "[factors]\na = [1, 2, 3]\nb = [1, 2, 3]\n[design]\nwhere = 'a < b'");
+  const Study study =
+      load(start + "[factors]\na = [1, 2, 3]\nb = [1, 2, 3]\n[design]\nwhere = 'a < b'");
   EXPECT_THAT(levels(study, 0), ElementsAre(1, 1, 2));
   EXPECT_THAT(levels(study, 1), ElementsAre(2, 3, 3));
 }
@@ -74,13 +86,15 @@ bool products_balance(const std::vector<std::vector<bool>>& columns, std::size_t
   std::set<std::vector<bool>> small;  // products of none, one or two, with the first point low
   const auto product = [](std::vector<bool> a, const std::vector<bool>& b) {
     const bool first = a[0] != b[0];
-    for (std::size_t point = 0; point < a.size(); ++point) a[point] = (a[point] != b[point]) != first;
+    for (std::size_t point = 0; point < a.size(); ++point)
+      a[point] = (a[point] != b[point]) != first;
     return a;
   };
   const std::vector<bool> none(columns[0].size());
   small.insert(none);
   for (const auto& column : columns) {
-    if (2 * static_cast<std::size_t>(std::ranges::count(column, true)) != column.size()) return false;
+    if (2 * static_cast<std::size_t>(std::ranges::count(column, true)) != column.size())
+      return false;
     if (!small.insert(product(column, none)).second) return false;
   }
   for (std::size_t a = 0; a < columns.size() && most > 2; ++a) {
@@ -106,14 +120,16 @@ TEST(Fractions, HaveTheirResolutionInTheFewestPoints) {
       for (std::size_t cell = 0; cell < factors * fraction.points(); ++cell) {
         columns[cell % factors].push_back(fraction.is_high(cell / factors, cell % factors));
       }
-      EXPECT_TRUE(products_balance(columns, static_cast<std::size_t>(resolution - 1))) << factors << " at " << resolution;
+      EXPECT_TRUE(products_balance(columns, static_cast<std::size_t>(resolution - 1)))
+          << factors << " at " << resolution;
     }
   }
 }
 
 TEST_F(Designs, AHalfFractionNamesItsAliases) {
-  const Study study = load(start + "[factors]\na = [-1, 1]\nb = [-1, 1]\nc = [-1, 1]\n"
-                                   "[design]\nkind = 'Fractional'\nresolution = 3");
+  const Study study = load(start +
+                           "[factors]\na = [-1, 1]\nb = [-1, 1]\nc = [-1, 1]\n"
+                           "[design]\nkind = 'Fractional'\nresolution = 3");
   EXPECT_THAT(levels(study, 0), ElementsAre(-1, -1, 1, 1));
   EXPECT_THAT(levels(study, 1), ElementsAre(-1, 1, -1, 1));
   EXPECT_THAT(levels(study, 2), ElementsAre(1, -1, -1, 1));
@@ -143,20 +159,24 @@ TEST_F(Designs, ALatinHypercubeHasOnePointInEachStratum) {
 }
 
 TEST_F(Designs, SobolPointsFillEveryCellAndCanBeExtended) {
-  const std::string text = start + "[factors]\na = { from = 0, to = 8 }\nb = { from = 0, to = 8 }\n"
-                                   "[design]\nkind = 'sobol'\npoints = ";
+  const std::string text = start +
+                           "[factors]\na = { from = 0, to = 8 }\nb = { from = 0, to = 8 }\n"
+                           "[design]\nkind = 'sobol'\npoints = ";
   const Study study = load(text + "64");
   const std::vector<double> a = levels(study, 0);
   const std::vector<double> b = levels(study, 1);
   std::set<std::pair<double, double>> cells;
-  for (std::size_t point = 0; point < 64; ++point) cells.emplace(std::floor(a[point]), std::floor(b[point]));
+  for (std::size_t point = 0; point < 64; ++point)
+    cells.emplace(std::floor(a[point]), std::floor(b[point]));
   EXPECT_EQ(cells.size(), 64);
   EXPECT_EQ(levels(load(text + "10")), std::vector(a.begin(), a.begin() + 10));
 }
 
 TEST_F(Designs, AListTakesItsPointsFromCsv) {
   const std::string text = start + "[design]\nkind = 'list'\nfile = 'my points.csv'";
-  write("my points.csv", "\xef\xbb\xbf" "b;a;c\r\n0.5;uniform(1, 2);TRUE\r\n;;\r\n1e1;3;false\r\n");
+  write("my points.csv",
+        "\xef\xbb\xbf"
+        "b;a;c\r\n0.5;uniform(1, 2);TRUE\r\n;;\r\n1e1;3;false\r\n");
   const Study study = load(text);
   EXPECT_THAT(levels(study, 0), ElementsAre(0.5, 10));
   EXPECT_EQ(study.level(0, 1), Level("uniform(1, 2)"));
@@ -166,7 +186,9 @@ TEST_F(Designs, AListTakesItsPointsFromCsv) {
 
   for (const auto& [bytes, cause] : std::vector<std::pair<std::string, std::string>>{
            {"a;b\n1;2\n0,5;1\n", "row 3: a = \"0,5\" is not a number; if 0,5 has a decimal comma"},
-           {"a,b\n1\n", "row 2: b is empty"}, {"a\n5%\n", "not a number"}, {"a,a\n1,2\n", "twice"},
+           {"a,b\n1\n", "row 2: b is empty"},
+           {"a\n5%\n", "not a number"},
+           {"a,a\n1,2\n", "twice"},
            {"a,d\n1,2\n", "column 2 of the header, \"d\", is not a parameter"}}) {
     write("my points.csv", bytes);
     EXPECT_THAT(refusal(text), HasSubstr(cause));

@@ -50,7 +50,8 @@ class StudyTest : public testing::Test {
       load(text, overrides);
     } catch (const Refusal& refused) {
       const std::string message = refused.what();
-      return message.starts_with(folder.string()) ? message.substr(folder.string().size() + 1) : message;
+      return message.starts_with(folder.string()) ? message.substr(folder.string().size() + 1)
+                                                  : message;
     }
     return "accepted";
   }

@@ -24,21 +24,33 @@ TEST_F(Studies, AnErrorGivesThePlaceTheValueAndThePoint) {
 
 TEST_F(Studies, MistakesAreRefusedWithTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"discipline = “lifo”", "curly quotes"}, {"quantum = 1,5", "write 1.5"},
-      {"discipline = lifo", "need \"quotes\""}, {"quantum\u00a0= 1", "non-breaking"},
-      {"# caf\xe9", "9:1: this line is not UTF-8"}, {"[device.касса]", "needs quotes"},
-      {"[devise.x]", "did you mean 'device'?"}, {"[[run]]", "single brackets"},
-      {"[run]\nreplications = 0", "at least 1"}, {"[run]\nreplications = true", "must be a number"},
-      {"[run]\nconfidence = 95", "write 0.95"}, {"[run]\nduration = 0", "above 0"},
-      {"[run]\nwarmup = -1", "at least 0"}, {"[run]\nwarmup = 1e20\nduration = 1", "rounding"},
-      {"[run]\nseed = -1", "at least 0"}, {"[run]\non_error = 'ignor'", "'ignore'?"},
-      {"[run]\nquantiles = [99]", "write 0.99"}, {"[run]\nantithetic = true\nreplications = 5", "even"},
+      {"discipline = “lifo”", "curly quotes"},
+      {"quantum = 1,5", "write 1.5"},
+      {"discipline = lifo", "need \"quotes\""},
+      {"quantum\u00a0= 1", "non-breaking"},
+      {"# caf\xe9", "9:1: this line is not UTF-8"},
+      {"[device.касса]", "needs quotes"},
+      {"[devise.x]", "did you mean 'device'?"},
+      {"[[run]]", "single brackets"},
+      {"[run]\nreplications = 0", "at least 1"},
+      {"[run]\nreplications = true", "must be a number"},
+      {"[run]\nconfidence = 95", "write 0.95"},
+      {"[run]\nduration = 0", "above 0"},
+      {"[run]\nwarmup = -1", "at least 0"},
+      {"[run]\nwarmup = 1e20\nduration = 1", "rounding"},
+      {"[run]\nseed = -1", "at least 0"},
+      {"[run]\non_error = 'ignor'", "'ignore'?"},
+      {"[run]\nquantiles = [99]", "write 0.99"},
+      {"[run]\nantithetic = true\nreplications = 5", "even"},
       {"[run]\nmetrics = ['cpu.utilisation']", "did you mean 'cpu.utilization'?"},
       {"[run.precision]\nmetrics = ['cpu.*']", "needs a target"},
-      {"[run]\nmetrics = ['cpu.*']\nprecision = { metrics = ['done.*'], relative = 0.1 }", "must keep it"},
+      {"[run]\nmetrics = ['cpu.*']\nprecision = { metrics = ['done.*'], relative = 0.1 }",
+       "must keep it"},
       {"[parameters]\nn = 2\n[factors]\nn = [1]\n[run]\nseed = 'n'", "same at every point"},
-      {"[parameters]\na = { b = '$a' }", "plain value"}, {"[slurm]\npartion = 'x'", "'partition'?"},
-      {"[derived]\nx = 'cpu.utilisation'", "'cpu.utilization'?"}, {"[derived]\nx = 'y'\ny = 'x'", "circle"},
+      {"[parameters]\na = { b = '$a' }", "plain value"},
+      {"[slurm]\npartion = 'x'", "'partition'?"},
+      {"[derived]\nx = 'cpu.utilisation'", "'cpu.utilization'?"},
+      {"[derived]\nx = 'y'\ny = 'x'", "circle"},
       {"[derived]\nx = 'done.response_time.p99'", "quantile"}};
   for (const auto& [more, cause] : cases) {
     EXPECT_THAT(refusal(queue + more), testing::AllOf(StartsWith("s.toml:"), HasSubstr(cause)));
@@ -53,8 +65,9 @@ TEST_F(Studies, MistakesAreRefusedWithTheCause) {
 TEST_F(Studies, NestingAndSizeHaveLimits) {
   std::string dotted = "a";
   for (int part = 0; part < 100'000; ++part) dotted += ".a";
-  for (const std::string& text : {dotted + " = 1", "[" + dotted + "]", "a = " + std::string(100'000, '['),
-                                  "a = '''x'''' \n" + dotted + " = 1"}) {
+  for (const std::string& text :
+       {dotted + " = 1", "[" + dotted + "]", "a = " + std::string(100'000, '['),
+        "a = '''x'''' \n" + dotted + " = 1"}) {
     EXPECT_THAT(refusal(text), HasSubstr("nested too deeply"));
   }
   EXPECT_EQ(refusal("# " + dotted + "\ntitle = \"\\\"" + dotted + "\"\n" + queue), "accepted");
@@ -62,12 +75,14 @@ TEST_F(Studies, NestingAndSizeHaveLimits) {
 }
 
 TEST_F(Studies, TheCommandLineFixesParameters) {
-  const std::string text = queue + "channels = 'n'\ndiscipline = '$d'\n[parameters]\nn = 1\nd = 'fifo'\n"
-                                   "[factors]\nn = [1, 2, 3]";
+  const std::string text = queue +
+                           "channels = 'n'\ndiscipline = '$d'\n[parameters]\nn = 1\nd = 'fifo'\n"
+                           "[factors]\nn = [1, 2, 3]";
   const Study study = load(text, {{"n=2", "d=lifo"}, 4, 9});
   EXPECT_TRUE(study.factors().empty());
   EXPECT_EQ(study.options().replications, 4);
-  EXPECT_EQ(study.fingerprint(0), load(queue + "channels = 2\ndiscipline = 'lifo'\n[run]\nseed = 9").fingerprint(0));
+  EXPECT_EQ(study.fingerprint(0),
+            load(queue + "channels = 2\ndiscipline = 'lifo'\n[run]\nseed = 9").fingerprint(0));
   EXPECT_THAT(refusal(text, {{"n=0,5"}}), HasSubstr("write 0.5"));
   EXPECT_THAT(refusal(text, {{"load=1"}}), StartsWith("--set load=1 names no parameter"));
   EXPECT_THAT(refusal(text, {{"n"}}), HasSubstr("NAME=VALUE"));
@@ -98,14 +113,17 @@ TEST_F(Studies, RunAndSlurmKeysAreRead) {
   EXPECT_TRUE(options.automatic_warmup && options.antithetic && options.ignore_errors);
   EXPECT_FALSE(options.keep_observations);
   EXPECT_EQ(options.seed, 9007199254740993U);
-  EXPECT_THAT(options.precision->metrics, testing::UnorderedElementsAre("cpu.throughput", "done.throughput"));
+  EXPECT_THAT(options.precision->metrics,
+              testing::UnorderedElementsAre("cpu.throughput", "done.throughput"));
   const RunLength length = study.resolve(1)->length;
   EXPECT_EQ(length.duration, 200);
   EXPECT_EQ(length.completions, 1000);
   EXPECT_EQ(length.max_requests, 50);
-  EXPECT_EQ(study.slurm(), (std::map<std::string, std::string>{
-                               {"time", "02:00:00"}, {"cpus-per-task", "8"}, {"account", "$PROJECT"},
-                               {"setup", "module load gcc\ncd $HOME"}}));
+  EXPECT_EQ(study.slurm(),
+            (std::map<std::string, std::string>{{"time", "02:00:00"},
+                                                {"cpus-per-task", "8"},
+                                                {"account", "$PROJECT"},
+                                                {"setup", "module load gcc\ncd $HOME"}}));
 }
 
 const std::string second_type = "[source.big]\ninterval = 9\nlimit = 1\nto = 'cpu'\n";
@@ -114,11 +132,14 @@ TEST_F(Studies, QuantilesFollowTheKeptTimes) {
   const Study study = load(queue + second_type + R"([run]
     quantiles = [0.999, 0.5]
     metrics = ["cpu.utilization", "done.response_time:big", "cpu.waiting_time.p50"])");
-  EXPECT_THAT(study.metrics(), testing::UnorderedElementsAre("cpu.utilization", "cpu.waiting_time.p50", "done.response_time:big",
-                          "done.response_time.p50:big", "done.response_time.p99_9:big"));
+  EXPECT_THAT(study.metrics(),
+              testing::UnorderedElementsAre("cpu.utilization", "cpu.waiting_time.p50",
+                                            "done.response_time:big", "done.response_time.p50:big",
+                                            "done.response_time.p99_9:big"));
   const auto point = study.resolve(0);
   EXPECT_EQ(point->histograms.size(), 2);
-  const Column& tail = *std::ranges::find(point->columns, "done.response_time.p99_9:big", &Column::name);
+  const Column& tail =
+      *std::ranges::find(point->columns, "done.response_time.p99_9:big", &Column::name);
   EXPECT_EQ(tail.probability, 0.999);
   EXPECT_EQ(point->model_metrics[point->histograms[tail.index]].name, "done.response_time:big");
   EXPECT_TRUE(load(queue).resolve(0)->histograms.empty());
@@ -133,10 +154,13 @@ TEST_F(Studies, DerivedMetricsUseMetricsParametersAndEachOther) {
     bill = "2 * cost"
     cost = "price + cpu.queue_length + `done.response_time:big`"
     gap = "max(0, done.response_time:jobs)"
-    ratio = "1 / cpu.throughput")toml").resolve(0);
+    ratio = "1 / cpu.throughput")toml")
+                         .resolve(0);
   std::vector<double> values;
-  const std::map<std::string, double> given{{"cpu.queue_length", 3}, {"done.response_time:big", 0.5}, {"done.response_time:jobs", NAN}};
-  for (const Metric& metric : point->model_metrics) values.push_back(given.contains(metric.name) ? given.at(metric.name) : 0);
+  const std::map<std::string, double> given{
+      {"cpu.queue_length", 3}, {"done.response_time:big", 0.5}, {"done.response_time:jobs", NAN}};
+  for (const Metric& metric : point->model_metrics)
+    values.push_back(given.contains(metric.name) ? given.at(metric.name) : 0);
   std::vector<double> derived;
   point->make_derived()(values, derived);
   EXPECT_THAT(derived, ElementsAre(87, 43.5, testing::IsNan(), testing::IsNan()));
@@ -145,7 +169,9 @@ TEST_F(Studies, DerivedMetricsUseMetricsParametersAndEachOther) {
 }
 
 TEST_F(Studies, FingerprintsIgnoreWhatCannotMoveANumber) {
-  const std::string other = "\xef\xbb\xbf" R"toml(title = "Another" # a comment
+  const std::string other =
+      "\xef\xbb\xbf"
+      R"toml(title = "Another" # a comment
     format = 1
     parameters = { work = 1.0, spare = 3 }
     slurm.nodes = 4
@@ -163,29 +189,35 @@ TEST_F(Studies, FingerprintsIgnoreWhatCannotMoveANumber) {
     to = 'cpu'
     interval = " EXPONENTIAL(rate=1/2)")toml";
   EXPECT_EQ(load(other).fingerprint(0), load(queue).fingerprint(0));
-  const std::string swept = replaced(queue, "service = 1", "service = 's'") + "[parameters]\ns = 9\n[factors]\ns = [0.5, 1]";
+  const std::string swept = replaced(queue, "service = 1", "service = 's'") +
+                            "[parameters]\ns = 9\n[factors]\ns = [0.5, 1]";
   EXPECT_EQ(load(swept).fingerprint(1), load(queue).fingerprint(0));
 }
 
 TEST_F(Studies, FingerprintsFollowAllThatCanMoveANumber) {
-  std::set seen{load(queue).fingerprint(0), load(replaced(queue, "0.5", "0.6")).fingerprint(0),
-                load(replaced(queue, "rate", "mean")).fingerprint(0),
-                load(replaced(queue, "service = 1", "service = { sequence = [1, 2] }")).fingerprint(0),
-                load(replaced(queue, "service = 1", "service = { sequence = [2, 1] }")).fingerprint(0),
-                load(replaced(queue, "service = 1", "service = { values = [2, 1] }")).fingerprint(0)};
+  std::set seen{
+      load(queue).fingerprint(0),
+      load(replaced(queue, "0.5", "0.6")).fingerprint(0),
+      load(replaced(queue, "rate", "mean")).fingerprint(0),
+      load(replaced(queue, "service = 1", "service = { sequence = [1, 2] }")).fingerprint(0),
+      load(replaced(queue, "service = 1", "service = { sequence = [2, 1] }")).fingerprint(0),
+      load(replaced(queue, "service = 1", "service = { values = [2, 1] }")).fingerprint(0)};
   EXPECT_EQ(seen.size(), 6);
   for (const std::string more :
-       {"channels = 2", "discipline = 'lifo'", "[sink.other]", "[run]\nseed = 2", "[run]\nwarmup = 5",
-        "[run]\nwarmup = 'auto'", "[run]\nduration = 5", "[run]\ncompletions = 5", "[run]\nantithetic = true",
-        "[run]\ncommon_random_numbers = false", "[run]\nmetrics = ['cpu.*']", "[run]\nquantiles = [0.5]",
-        "[run]\nmax_requests = 5", "[derived]\nx = 'n'\n[parameters]\nn = 1", "[derived]\nx = 'n'\n[parameters]\nn = 2",
+       {"channels = 2", "discipline = 'lifo'", "[sink.other]", "[run]\nseed = 2",
+        "[run]\nwarmup = 5", "[run]\nwarmup = 'auto'", "[run]\nduration = 5",
+        "[run]\ncompletions = 5", "[run]\nantithetic = true",
+        "[run]\ncommon_random_numbers = false", "[run]\nmetrics = ['cpu.*']",
+        "[run]\nquantiles = [0.5]", "[run]\nmax_requests = 5",
+        "[derived]\nx = 'n'\n[parameters]\nn = 1", "[derived]\nx = 'n'\n[parameters]\nn = 2",
         "[derived]\nx = 'cpu.throughput'", "[derived]\nx = 'cpu.utilization'"}) {
     EXPECT_TRUE(seen.insert(load(queue + more).fingerprint(0)).second) << more;
   }
 }
 
 TEST_F(Studies, ATraceCountsByItsArrivals) {
-  const std::string text = replaced(queue, "interval = \"exponential(rate = 0.5)\"", "trace = { file = 'a.csv' }");
+  const std::string text =
+      replaced(queue, "interval = \"exponential(rate = 0.5)\"", "trace = { file = 'a.csv' }");
   write("a.csv", "time\n1\n2\n");
   write("b.csv", "note;time\r\nx;1.0\r\ny;2\r\n");
   const Fingerprint first = load(text).fingerprint(0);
@@ -202,7 +234,8 @@ TEST_F(Studies, PointsThatAreOneModelKeepFingerprintsOfTheirOwn) {
 }
 
 TEST_F(Studies, TheSaltFollowsTheParametersAndNotTheIndex) {
-  const std::string text = queue + "[run]\ncommon_random_numbers = false\n[parameters]\nn = 1\n[factors]\n";
+  const std::string text =
+      queue + "[run]\ncommon_random_numbers = false\n[parameters]\nn = 1\n[factors]\n";
   const Study study = load(text + "n = [1, 2]");
   EXPECT_NE(study.resolve(0)->stream_salt, study.resolve(1)->stream_salt);
   EXPECT_EQ(study.resolve(1)->stream_salt, load(text + "n = [2.0]").resolve(0)->stream_salt);
@@ -222,7 +255,8 @@ TEST_F(Studies, FingerprintsAndSaltsKeepTheirGoldenValues) {
     quantiles = [0.99]
     metrics = ["done.response_time"]
     [derived]
-    cost = "n + max(cpu.queue_length, 1)^2")toml").resolve(0);
+    cost = "n + max(cpu.queue_length, 1)^2")toml")
+                         .resolve(0);
   EXPECT_EQ(fmt::format("{:016x}{:016x}", point->fingerprint.high, point->fingerprint.low), "GOLD");
   EXPECT_EQ(point->stream_salt, 0U);
 }
@@ -233,7 +267,8 @@ TEST_F(Studies, ThreadsCanResolvePointsAtOnce) {
                            "[run]\nduration = '10 * n'");
   const auto total = [&study] {
     double sum = 0;
-    for (std::size_t point = 0; point < study.point_count(); ++point) sum += study.resolve(point)->length.duration;
+    for (std::size_t point = 0; point < study.point_count(); ++point)
+      sum += study.resolve(point)->length.duration;
     return sum;
   };
   auto other = std::async(std::launch::async, total);
