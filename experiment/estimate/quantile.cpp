@@ -170,9 +170,15 @@ QuantileEstimate QuantilePool::estimate(double probability, double confidence) c
     while (excess(at + outer, direction) < 0) at += direction;
     const double outside = excess(at + outer, direction);
     const double inside = excess(at + 1 - outer, direction);
-    // Nothing was seen beyond the last bucket, which proves little if little was expected.
-    const double expected = total_ * (direction > 0 ? 1 - probability : probability);
-    if (std::isinf(outside) && expected < -repeatable::log(alpha)) return direction * outside;
+    if (std::isinf(outside)) {
+      // Nothing was seen beyond this bucket. That proves little if little was expected there, or
+      // if only a run or two came this far.
+      const auto [share, error] = edges[at + 1 - outer];
+      const double expected = total_ * (direction > 0 ? 1 - probability : probability);
+      if (expected < -repeatable::log(alpha) || error > (direction > 0 ? 1 - share : share) / 2) {
+        return direction < 0 && pooled_[at].index >= 0 ? 0 : direction * outside;
+      }
+    }
     const bool smooth = inside < 0 && std::isfinite(outside) && !is_spike(pooled_, at);
     const double reach = smooth ? inside / (inside - outside) : 1;
     return point_in_bucket(pooled_[at].index, direction > 0 ? reach : 1 - reach);
