@@ -9,6 +9,7 @@
 #include "qfarm/kernel/engine/simulation.hpp"
 #include "qfarm/kernel/engine/transaction_heap.hpp"
 #include "qfarm/kernel/engine/transaction_list.hpp"
+#include "qfarm/kernel/model/registry.hpp"
 
 namespace qfarm {
 
@@ -94,7 +95,7 @@ namespace disciplines {
 
 /// Least first, by a member of the transactions' attributes: `by(&Job::deadline)`.
 template <class Attributes, class Value>
-std::unique_ptr<Discipline> by(Value Attributes::*member) {
+DisciplineMaker by(Value Attributes::*member) {
   struct ByAttribute final : RankingDiscipline {
     explicit ByAttribute(Value Attributes::*key) : key(key) {}
     double rank(const Candidate& candidate) override {
@@ -102,7 +103,7 @@ std::unique_ptr<Discipline> by(Value Attributes::*member) {
     }
     Value Attributes::*key;
   };
-  return std::make_unique<ByAttribute>(member);
+  return [member] { return std::make_unique<ByAttribute>(member); };
 }
 
 }  // namespace disciplines

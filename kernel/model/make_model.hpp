@@ -21,6 +21,11 @@ std::shared_ptr<const Model> make_network(const Settings& study, const Registry&
 std::shared_ptr<const Model> make_model(const ModelKind& kind, const Settings& parameters,
                                         const Registry& registry);
 
+/// A C++ model with all its defaults, for a program that has no study. What is wrong with the
+/// model throws std::logic_error or ModelError.
+std::shared_ptr<const Model> make_model(const std::function<void(Scheme&)>& build,
+                                        const Registry& registry = standard_registry());
+
 struct ModelParameter {
   std::string name;
   std::variant<double, bool, std::string, Law> default_value;

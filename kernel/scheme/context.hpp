@@ -39,8 +39,9 @@ class Context {
 
   /// A new transaction, which is on no device until it is sent.
   template <class Attributes>
-  [[nodiscard]] TransactionOf<Attributes> create(const Transactions<Attributes>& kind,
-                                                 const Attributes& attributes = {}) {
+  [[nodiscard]] TransactionOf<Attributes> create(
+      const Transactions<Attributes>& kind,
+      const std::type_identity_t<Attributes>& attributes = {}) {
     Transaction& transaction = kind.component().create();
     if constexpr (!std::is_same_v<Attributes, NoAttributes>) {
       Ties& ties = element_.simulation().lineage().ties(transaction);

@@ -12,6 +12,31 @@
 namespace qfarm {
 namespace {
 
+/// A study that gives nothing.
+class NoSettings final : public Settings {
+ public:
+  Shape shape(std::string_view /*key*/) const override { return Shape::missing; }
+  std::vector<std::string> keys() const override { return {}; }
+  double number(std::string_view key) const override { miss(key); }
+  bool flag(std::string_view key) const override { miss(key); }
+  std::string text(std::string_view key) const override { miss(key); }
+  std::string keyword(std::string_view key) const override { miss(key); }
+  Law law(std::string_view key) const override { miss(key); }
+  std::vector<double> numbers(std::string_view key) const override { miss(key); }
+  std::vector<std::string> texts(std::string_view key) const override { miss(key); }
+  std::unique_ptr<Settings> table(std::string_view key) const override { miss(key); }
+  std::shared_ptr<const ArrivalTrace> trace(std::string_view key) const override { miss(key); }
+  void allow(const std::vector<std::string_view>& /*known*/) const override {}
+  void warn(std::string_view /*key*/, const std::string& /*problem*/) const override {}
+
+  [[noreturn]] void refuse(std::string_view key, const std::string& problem) const override {
+    throw std::invalid_argument(fmt::format("'{}' {}", key, problem));
+  }
+
+ private:
+  [[noreturn]] void miss(std::string_view key) const { refuse(key, "must be given"); }
+};
+
 void build_scheme(Simulation& simulation, const std::function<void(Scheme&)>& build,
                   const ParameterValues& values, ParameterSource* source) {
   Blueprint& blueprint = Blueprint::add_to(simulation, values, source);
@@ -20,10 +45,10 @@ void build_scheme(Simulation& simulation, const std::function<void(Scheme&)>& bu
 }
 
 /// Returns the metrics.
-std::vector<Metric> dry_run(const ModelKind& kind, ParameterSource& source) {
+std::vector<Metric> dry_run(const std::function<void(Scheme&)>& build, ParameterSource& source) {
   Simulation simulation;
   simulation.reset({}, {}, nullptr);
-  build_scheme(simulation, kind.build, source.found, &source);
+  build_scheme(simulation, build, source.found, &source);
   std::vector<Metric> metrics;
   std::vector<double> unused;
   Report::collect(simulation, unused, {.metrics = &metrics});
@@ -38,8 +63,9 @@ std::vector<Metric> dry_run(const ModelKind& kind, ParameterSource& source) {
 
 class ScriptedModel final : public Model {
  public:
-  ScriptedModel(const ModelKind& kind, ParameterValues values, const std::vector<Metric>& metrics)
-      : build_(kind.build), values_(std::move(values)), means_(metrics) {}
+  ScriptedModel(std::function<void(Scheme&)> build, ParameterValues values,
+                const std::vector<Metric>& metrics)
+      : build_(std::move(build)), values_(std::move(values)), means_(metrics) {}
 
   void build(Simulation& simulation) const override {
     build_scheme(simulation, build_, values_, nullptr);
@@ -71,15 +97,24 @@ std::shared_ptr<const Model> make_model(const ModelKind& kind, const Settings& p
   ParameterSource source{.settings = &parameters, .registry = &registry};
   std::vector<Metric> metrics;
   refuse_on_failure(parameters, fmt::format("the model '{}'", kind.name),
-                    [&] { metrics = dry_run(kind, source); });
-  return std::make_shared<ScriptedModel>(kind, std::move(source.found), metrics);
+                    [&] { metrics = dry_run(kind.build, source); });
+  return std::make_shared<ScriptedModel>(kind.build, std::move(source.found), metrics);
+}
+
+std::shared_ptr<const Model> make_model(const std::function<void(Scheme&)>& build,
+                                        const Registry& registry) {
+  const NoSettings defaults;
+  ParameterSource source{.settings = &defaults, .registry = &registry};
+  const std::vector<Metric> metrics = dry_run(build, source);
+  return std::make_shared<ScriptedModel>(build, std::move(source.found), metrics);
 }
 
 std::vector<ModelParameter> declared_parameters(const ModelKind& kind, const Registry& registry) {
-  ParameterSource source{.registry = &registry};
+  const NoSettings defaults;
+  ParameterSource source{.settings = &defaults, .registry = &registry};
   // A model that fails to build fails again in make_model, which can say where in the study.
   try {
-    dry_run(kind, source);
+    dry_run(kind.build, source);
   } catch (const std::logic_error&) {
     return source.declared;
   } catch (const ModelError&) {

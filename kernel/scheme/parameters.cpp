@@ -29,7 +29,7 @@ Value recall_or_read(Blueprint& blueprint, std::string_view name,
   if (std::ranges::find(source->declared, name, &ModelParameter::name) == source->declared.end()) {
     source->declared.push_back({std::string(name), std::move(fallback)});
   }
-  const bool given = source->settings != nullptr && source->settings->has(name);
+  const bool given = source->settings->has(name);
   Value value = read(given ? source->settings : nullptr);
   const auto [kept, is_new] = source->found.values.try_emplace(std::move(key), std::move(value));
   return std::get<Value>(kept->second);
@@ -53,8 +53,7 @@ std::int64_t Scheme::whole(std::string_view name, std::int64_t fallback, std::in
                            std::int64_t most) {
   const double value = number(name, static_cast<double>(fallback));
   const ParameterSource* source = blueprint_.source();
-  if (source != nullptr && source->settings != nullptr && source->settings->has(name) &&
-      !(most == unlimited && value == never)) {
+  if (source != nullptr && source->settings->has(name) && !(most == unlimited && value == never)) {
     return source->settings->whole(name, least, most);
   }
   return value >= 0x1p63 ? unlimited : std::llround(value);
@@ -93,14 +92,13 @@ DisciplineMaker Scheme::discipline(std::string_view name, std::string_view fallb
         }
         for (const std::string& key : kind->second.keys)
           blueprint_.source()->other_keys.insert(key);
-        // Without a study the model is only looked at, never run.
-        return source.settings != nullptr ? kind->second.read(*source.settings) : nullptr;
+        return kind->second.read(*source.settings);
       });
 }
 
 void Scheme::refuse(std::string_view name, const std::string& problem) {
   const ParameterSource* source = blueprint_.source();
-  if (source != nullptr && source->settings != nullptr && source->settings->has(name)) {
+  if (source != nullptr && source->settings->has(name)) {
     source->settings->refuse(name, problem);
   }
   blueprint_.refuse(fmt::format("'{}' {}", name, problem));

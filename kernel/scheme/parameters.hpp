@@ -21,7 +21,7 @@ struct ParameterValues {
 
 /// The dry run's side.
 struct ParameterSource {
-  const Settings* settings = nullptr;  ///< null for all defaults
+  const Settings* settings = nullptr;
   const Registry* registry = nullptr;
   ParameterValues found;
   std::vector<ModelParameter> declared;
