@@ -32,6 +32,8 @@ class AtRandom final : public Discipline {
     return *chosen_;
   }
 
+  bool would_be_first(Transaction& /*newcomer*/) override { return waiting_.empty(); }
+
   Transaction* first_where(const Test& test) override {
     const auto passes = [&](const Transaction* each) { return test(*each); };
     const auto passing = std::ranges::count_if(waiting_, passes);

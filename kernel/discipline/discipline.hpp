@@ -39,6 +39,13 @@ class Discipline {
     remove(chosen);
     return chosen;
   }
+  /// Whether one that is not yet added would certainly be the first.
+  virtual bool would_be_first(Transaction& newcomer) {
+    add(newcomer);
+    const bool is_first = &first() == &newcomer;
+    remove(newcomer);
+    return is_first;
+  }
   /// The first that passes, or null. May take linear time.
   virtual Transaction* first_where(const Test& test) = 0;
 

@@ -66,6 +66,7 @@ struct NodeVisit {
   std::uint32_t references = 0;
   std::uint32_t inside = 0;  ///< copies, those in inner nodes included
   bool timed = false;
+  bool cancels = false;  ///< a timeout withdraws the copies inside
   bool over = false;    ///< it has been counted as ended
   bool seated = false;  ///< it takes up the node's capacity
   EventId timer = no_event;

@@ -37,6 +37,9 @@ class ElementReader {
   /// All the versions of `name`, or that one element.
   std::vector<ElementId> versions_of(std::string_view name) const;
   const Placement& placement_of(ElementId id) const;
+  /// For a node: the id of its exit. Its contents have the ids between its own and that.
+  ElementId exit() const;
+  ElementId id() const { return id_; }
   /// Sets `watched` on another element.
   void watch(ElementId id) const;
 
@@ -54,6 +57,7 @@ class ElementReader {
   /// Whether a request can go on from here to an element of that kind.
   bool leads_to(std::string_view kind) const;
   const ElementSpec& spec(ElementId id) const;
+  bool any_spec(bool (*test)(const ElementSpec&)) const;
 
  private:
   Draft& draft_;

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "qfarm/kernel/network/assembly/flows.hpp"
+#include "qfarm/kernel/network/assembly/outline.hpp"
+
+namespace qfarm {
+
+/// A network while it is being read.
+class Draft {
+ public:
+  /// The names inside one version of a node, or at the top.
+  struct Scope {
+    struct Named {
+      ElementId id = no_element;
+      std::vector<ElementId> versions;  ///< empty without `count`
+    };
+
+    const Scope* outer = nullptr;
+    std::map<std::string, Named, std::less<>> names;
+  };
+
+  struct Entry {
+    Placement placement;
+    const Declaration* declaration = nullptr;
+    const Scope* scope = nullptr;
+    const Scope* inner = nullptr;      ///< of a node
+    ElementId successor = no_element;  ///< the next in its series, which stands in for `to`
+    bool watched = false;
+  };
+
+  struct Type {
+    TypeId id = 0;
+    bool made = false;
+  };
+
+  /// Gives every element its id and full name. The outline must outlive it.
+  Draft(const std::vector<Declaration>& outline, const Registry& registry);
+
+  const Settings& settings(ElementId id) const { return *entries[id].declaration->settings; }
+  Type& type(const std::string& name);
+
+  const Registry& registry;
+  std::vector<Entry> entries;
+  std::map<std::string, Type, std::less<>> types;
+  std::vector<std::string> type_names;
+  Network::Specs specs;
+
+  // Known once all elements are read.
+  Digraph arcs;
+  Flows real_flows;
+  std::map<std::string, std::vector<bool>, std::less<>> leading_to;  ///< by kind, once asked
+
+ private:
+  Scope& lay_out(const std::vector<Declaration>& declared, const Scope* outer, ElementId node);
+  ElementId add(const Declaration& declaration, const Scope& scope, Placement placement);
+  ElementId next_id() const { return static_cast<ElementId>(entries.size()); }
+
+  std::deque<Scope> scopes_;
+};
+
+}  // namespace qfarm

@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "qfarm/kernel/model/make_model.hpp"
+#include "qfarm/kernel/network/assembly/draft.hpp"
+#include "qfarm/kernel/network/kinds.hpp"
+#include "qfarm/kernel/network/reader.hpp"
+
+namespace qfarm {
+namespace {
+
+void read_specs(Draft& draft) {
+  for (ElementId id = 0; id < draft.entries.size(); ++id) {
+    const Draft::Entry& entry = draft.entries[id];
+    const std::string& kind = entry.placement.kind;
+    ElementReader reader(draft, id);
+    auto spec = kind == entry.declaration->kind->name ? entry.declaration->kind->read(reader)
+                : kind == "pick"                      ? read_pick(reader)
+                                                      : read_exit(reader);
+    static_cast<Placement&>(*spec) = entry.placement;
+    draft.specs.push_back(std::move(spec));
+  }
+}
+
+void connect_specs(Draft& draft) {
+  draft.arcs = Digraph(draft.specs.size());
+  for (ElementId id = 0; id < draft.specs.size(); ++id) {
+    for (const Output& output : draft.specs[id]->outputs) {
+      const ElementSpec& target = *draft.specs[output.target];
+      if (!target.receives) {
+        draft.settings(id).refuse(
+            output.key, fmt::format("sends to '{}', which takes no requests; only a source of the "
+                                    "kind \"dependent\" or \"group\" does",
+                                    target.name));
+      }
+      draft.arcs.add_arc(id, output.target);
+    }
+  }
+}
+
+void mark_those_blocked(const Network::Specs& specs) {
+  if (std::ranges::none_of(specs, [](const auto& spec) { return spec->blocks; })) return;
+  Digraph at_once(specs.size());
+  std::vector<std::uint32_t> needed;
+  for (ElementId id = 0; id < specs.size(); ++id) {
+    needed.push_back(specs[id]->blocks ? 0 : 1);
+    for (const Output& output : specs[id]->outputs) {
+      if (output.at_once && !specs[id]->completes) at_once.add_arc(id, output.target);
+    }
+  }
+  const std::vector<bool> meets_block = at_once.closure(std::move(needed));
+  for (const auto& spec : specs) {
+    spec->may_be_blocked = std::ranges::any_of(spec->outputs, [&](const Output& output) {
+      return output.key == "to" && meets_block[output.target];
+    });
+  }
+}
+
+void work_out_the_whole(Draft& draft) {
+  const Network::Specs& specs = draft.specs;
+  const Flows flows(specs, Flows::Ways::all);
+  draft.real_flows = Flows(specs, Flows::Ways::with_a_chance);
+  const std::vector<bool> cyclic = draft.arcs.on_cycles();
+  const bool any_withdraws =
+      std::ranges::any_of(specs, [](const auto& spec) { return spec->withdraws; });
+  for (ElementId id = 0; id < specs.size(); ++id) {
+    specs[id]->types = TypeMap(flows.types_at(id));
+    specs[id]->on_cycle = cyclic[id];
+    specs[id]->watched = any_withdraws || draft.entries[id].watched;
+  }
+  mark_those_blocked(specs);
+}
+
+std::string spell_cycle(const Draft& draft, const std::vector<ElementId>& cycle) {
+  constexpr std::size_t most_named = 20;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(cycle.size(), most_named); ++i) {
+    text += draft.specs[cycle[i]]->name + " -> ";
+  }
+  return text + (cycle.size() > most_named ? "..." : draft.specs[cycle.front()]->name);
+}
+
+void refuse_instant_loops(const Draft& draft) {
+  std::vector<ElementId> cycle = find_instant_loop(draft.specs);
+  if (cycle.empty()) cycle = draft.real_flows.find_trap(draft.specs, true);
+  if (cycle.empty()) return;
+  draft.settings(cycle.front())
+      .refuse("", fmt::format("is in a loop that takes no time and has no way out: {}. Put a "
+                              "device in it, or give it an exit",
+                              spell_cycle(draft, cycle)));
+}
+
+void refuse_endless_runs(const Draft& draft, const Settings& study, const RunLength& length) {
+  if (std::isfinite(length.duration)) return;
+  bool completes = false;
+  const ElementSpec* endless = nullptr;
+  for (ElementId id = 0; id < draft.specs.size(); ++id) {
+    const ElementSpec& spec = *draft.specs[id];
+    completes |= spec.completes && !draft.real_flows.types_at(id).empty();
+    if (spec.endless && endless == nullptr) endless = &spec;
+  }
+  if (length.completions > 0 && completes) return;
+
+  const char* const lack = length.completions > 0
+                               ? "needs a duration, since no request can reach a sink"
+                               : "needs a duration or a number of completions";
+  if (endless != nullptr) {
+    study.refuse("run", fmt::format("{}: '{}' has no limit, so the run would never end", lack,
+                                    endless->name));
+  }
+  if (const auto cycle = draft.real_flows.find_trap(draft.specs, false); !cycle.empty()) {
+    study.refuse("run", fmt::format("{}: requests never leave the loop {}, so the run would "
+                                    "never end",
+                                    lack, spell_cycle(draft, cycle)));
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const Model> make_network(const Settings& study, const Registry& registry,
+                                          const RunLength& length) {
+  const std::vector<Declaration> outline = read_outline(study, registry);
+  Draft draft(outline, registry);
+  read_specs(draft);
+  connect_specs(draft);
+  work_out_the_whole(draft);
+  refuse_instant_loops(draft);
+  if (std::ranges::all_of(draft.specs, [](const auto& spec) { return spec->makes.empty(); })) {
+    study.refuse("",
+                 "has nothing that starts requests; add an independent or group "
+                 "[source.NAME], or name a C++ model");
+  }
+  for (ElementId id = 0; id < draft.specs.size(); ++id) {
+    ElementReader reader(draft, id);
+    draft.specs[id]->finish(reader);
+  }
+  refuse_endless_runs(draft, study, length);
+  return std::make_shared<Network>(std::move(draft.specs), std::move(draft.type_names));
+}
+
+}  // namespace qfarm

@@ -1,0 +1,156 @@
+#include "qfarm/kernel/network/reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "qfarm/kernel/network/assembly/draft.hpp"
+
+namespace qfarm {
+namespace {
+
+// `name` may be that of one version, such as `disk[1]`.
+ElementId look_up(const Draft::Scope& scope, std::string_view name) {
+  const std::size_t bracket = name.find('[');
+  const auto found = scope.names.find(name.substr(0, bracket));
+  if (found == scope.names.end()) return no_element;
+  if (bracket == std::string_view::npos) return found->second.id;
+  const char* const end = name.data() + name.size();
+  std::size_t version = 0;
+  const auto [rest, error] = std::from_chars(name.data() + bracket + 1, end, version);
+  const bool well_formed = error == std::errc() && std::string_view(rest, end) == "]";
+  return well_formed && version < found->second.versions.size() ? found->second.versions[version]
+                                                                : no_element;
+}
+
+ElementId resolve_target(const Draft::Scope& scope, const Settings& table, std::string_view key,
+                         std::string_view name) {
+  const ElementId id = look_up(scope, name);
+  if (id != no_element) return id;
+  if (name == "exit") table.refuse(key, "leads out of a node, but this element is in none");
+  for (const Draft::Scope* outer = scope.outer; outer != nullptr; outer = outer->outer) {
+    if (look_up(*outer, name) == no_element) continue;
+    table.refuse(key, fmt::format("names '{}', which is outside this node; inside a node names "
+                                  "are local, and \"exit\" leads out",
+                                  name));
+  }
+  std::vector<std::string_view> known;
+  for (const auto& [each, named] : scope.names) known.emplace_back(each);
+  table.refuse(key, fmt::format("finds no element named '{}'{}; {}", name,
+                                scope.outer != nullptr ? " in this node" : "", hint(name, known)));
+  __builtin_unreachable();  // GCC ignores [[noreturn]] on a virtual call
+}
+
+}  // namespace
+
+const Settings& ElementReader::settings() const { return draft_.settings(id_); }
+const Registry& ElementReader::registry() const { return draft_.registry; }
+const Placement& ElementReader::placement() const { return placement_of(id_); }
+const ElementSpec& ElementReader::spec(ElementId id) const { return *draft_.specs[id]; }
+void ElementReader::watch(ElementId id) const { draft_.entries[id].watched = true; }
+
+const Placement& ElementReader::placement_of(ElementId id) const {
+  return draft_.entries[id].placement;
+}
+
+const std::string& ElementReader::local_name() const {
+  return draft_.entries[id_].declaration->name;
+}
+
+Output ElementReader::output(std::string_view key) const {
+  const ElementId successor = draft_.entries[id_].successor;
+  if (key == "to" && successor != no_element) return {"to", successor};
+  return output(settings(), key, settings().text(key));
+}
+
+Output ElementReader::output(const Settings& table, std::string_view key,
+                             std::string_view name) const {
+  return {&table == &settings() ? std::string(key) : "to",
+          resolve_target(*draft_.entries[id_].scope, table, key, name)};
+}
+
+std::vector<Output> ElementReader::outputs(std::string_view key) const {
+  std::vector<Output> all;
+  for (const std::string& name : settings().texts(key)) {
+    all.push_back(output(settings(), key, name));
+  }
+  if (all.empty()) settings().refuse(key, "must name at least one element");
+  return all;
+}
+
+Output ElementReader::inner_output(std::string_view key) const {
+  return {std::string(key),
+          resolve_target(*draft_.entries[id_].inner, settings(), key, settings().text(key))};
+}
+
+ElementId ElementReader::find(std::string_view key, std::string_view kind) const {
+  const std::string name = settings().text(key);
+  const Draft::Scope* const own = draft_.entries[id_].scope;
+  for (const Draft::Scope* scope = own; scope != nullptr; scope = scope->outer) {
+    const ElementId id = look_up(*scope, name);
+    if (id != no_element && placement_of(id).kind == kind) return id;
+  }
+  std::vector<std::string_view> known;
+  for (const Draft::Scope* scope = own; scope != nullptr; scope = scope->outer) {
+    for (const auto& [each, named] : scope->names) {
+      if (placement_of(named.id).kind == kind) known.emplace_back(each);
+    }
+  }
+  settings().refuse(key, fmt::format("must name a {}; {}", kind, hint(name, known)));
+  __builtin_unreachable();
+}
+
+std::vector<ElementId> ElementReader::versions_of(std::string_view name) const {
+  const Draft::Scope& scope = *draft_.entries[id_].scope;
+  const auto found = scope.names.find(name);
+  if (found != scope.names.end() && !found->second.versions.empty()) return found->second.versions;
+  return {resolve_target(scope, settings(), "", name)};
+}
+
+TypeId ElementReader::make_type(const Settings& table, std::string_view key,
+                                const std::string& name) const {
+  check_name(table, key, name);
+  Draft::Type& type = draft_.type(name);
+  type.made = true;
+  return type.id;
+}
+
+TypeId ElementReader::expect_type(const std::string& name) const { return draft_.type(name).id; }
+
+TypeId ElementReader::known_type(const Settings& table, std::string_view key,
+                                 std::string_view name) const {
+  const auto found = draft_.types.find(name);
+  if (found != draft_.types.end() && found->second.made) return found->second.id;
+  std::vector<std::string_view> known;
+  for (const auto& [each, type] : draft_.types) {
+    if (type.made) known.emplace_back(each);
+  }
+  table.refuse(key, fmt::format("names the type '{}', which no source or modify gives; {}", name,
+                                hint(name, known)));
+  __builtin_unreachable();
+}
+
+const std::string& ElementReader::type_name(TypeId type) const { return draft_.type_names[type]; }
+
+bool ElementReader::any_spec(bool (*test)(const ElementSpec&)) const {
+  return std::ranges::any_of(draft_.specs, [&](const auto& each) { return test(*each); });
+}
+
+ElementId ElementReader::exit() const { return look_up(*draft_.entries[id_].inner, "exit"); }
+
+bool ElementReader::really_comes(TypeId type) const {
+  return std::ranges::binary_search(draft_.real_flows.types_at(id_), type);
+}
+
+bool ElementReader::leads_to(std::string_view kind) const {
+  const auto [found, is_new] = draft_.leading_to.try_emplace(std::string(kind));
+  if (is_new) {
+    std::vector<std::uint32_t> needed;
+    for (const auto& each : draft_.specs) needed.push_back(each->kind == kind ? 0 : 1);
+    found->second = draft_.arcs.closure(std::move(needed));
+  }
+  return found->second[id_];
+}
+
+}  // namespace qfarm

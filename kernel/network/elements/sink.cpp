@@ -1,0 +1,51 @@
+#include "qfarm/kernel/network/kinds.hpp"
+#include "qfarm/kernel/network/parts/completions.hpp"
+#include "qfarm/kernel/network/reader.hpp"
+
+namespace qfarm {
+namespace {
+
+struct SinkSpec final : ElementSpec {
+  Element& build(Simulation& simulation, Wiring& wiring) const override;
+
+  std::optional<double> deadline;
+};
+
+class Sink final : public Element {
+ public:
+  Sink(Simulation& simulation, const SinkSpec& spec)
+      : Element(simulation, spec.name), completions_(spec.types, spec.deadline) {}
+
+  Element* accept(Transaction& request) override {
+    if (completions_.count(simulation(), *this, request)) {
+      simulation().end(request, Ending::completed);
+    }
+    return nullptr;
+  }
+
+  void open_window() override { completions_.restart(); }
+  void report(Report& report) override { completions_.report(report); }
+
+ private:
+  Completions completions_;
+};
+
+Element& SinkSpec::build(Simulation& simulation, Wiring& /*wiring*/) const {
+  return simulation.add<Sink>(*this);
+}
+
+}  // namespace
+
+std::unique_ptr<ElementSpec> read_sink(ElementReader& reader) {
+  const Settings& own = reader.settings();
+  own.allow({"deadline"});
+  auto spec = std::make_unique<SinkSpec>();
+  spec->completes = true;
+  if (own.has("deadline")) {
+    spec->deadline = own.number("deadline");
+    if (*spec->deadline < 0) own.refuse("deadline", "must be at least 0");
+  }
+  return spec;
+}
+
+}  // namespace qfarm

@@ -1,0 +1,53 @@
+#include "qfarm/kernel/network/parts/timetable.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+
+namespace qfarm {
+
+Timetable Timetable::read(const Settings& own, std::string_view key, Values kind) {
+  if (own.shape(key) != Settings::Shape::table) {
+    own.refuse(key, "must be a table such as { at = [0, 8], values = [1, 3], period = 24 }");
+  }
+  const auto table = own.table(key);
+  table->allow({"at", "values", "period"});
+  Timetable steps{
+      table->numbers("at"), table->numbers("values"),
+      table->has("period") ? table->number("period") : std::numeric_limits<double>::infinity()};
+  if (steps.at.empty() || steps.at.front() < 0 || std::isinf(steps.at.back()) ||
+      std::ranges::adjacent_find(steps.at, std::greater_equal()) != steps.at.end()) {
+    table->refuse("at", "must be finite times that rise from 0");
+  }
+  if (steps.values.size() != steps.at.size()) {
+    table->refuse("values", fmt::format("must hold one value for each of the {} times in 'at'",
+                                        steps.at.size()));
+  }
+  for (const double value : steps.values) {
+    if (value < 0 || std::isinf(value)) table->refuse("values", "must be finite, and at least 0");
+    if (kind == Values::whole && value != std::round(value)) {
+      table->refuse("values", "must be whole numbers");
+    }
+  }
+  if (steps.period <= steps.at.back()) {
+    table->refuse("period", fmt::format("must be above the last time, {}", steps.at.back()));
+  }
+  if (steps.at.front() > 0) {
+    if (!steps.repeats()) table->refuse("at", "must begin with 0, since there is no period");
+    steps.at.insert(steps.at.begin(), 0);
+    steps.values.insert(steps.values.begin(), double{steps.values.back()});
+  }
+  return steps;
+}
+
+bool Timetable::repeats() const { return std::isfinite(period); }
+
+double Timetable::highest_from(std::size_t step) const {
+  return *std::max_element(values.begin() + static_cast<std::ptrdiff_t>(repeats() ? 0 : step),
+                           values.end());
+}
+
+}  // namespace qfarm

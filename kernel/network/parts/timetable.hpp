@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "qfarm/kernel/model/settings.hpp"
+
+namespace qfarm {
+
+/// A value that changes in steps: `{ at = [...], values = [...], period = ... }`.
+struct Timetable {
+  enum class Values : bool { real, whole };
+
+  static Timetable read(const Settings& own, std::string_view key, Values kind);
+
+  bool repeats() const;
+  /// The highest value from that step on, in later periods too.
+  double highest_from(std::size_t step) const;
+
+  std::vector<double> at;  ///< rising, from 0
+  std::vector<double> values;
+  double period = 0;  ///< infinite if the last value stays
+};
+
+}  // namespace qfarm

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cmath>
+#include <optional>
+
+#include "qfarm/kernel/engine/sampler.hpp"
+#include "qfarm/kernel/network/parts/hold.hpp"
+#include "qfarm/kernel/network/sources/request_maker.hpp"
+
+namespace qfarm {
+
+/// A source that makes requests by a clock of its own.
+template <class Clock>
+class OpenSource final : public RequestMaker, private Hold::Holder {
+ public:
+  OpenSource(Simulation& simulation, const SourceSpec& spec, Wiring& wiring)
+      : RequestMaker(simulation, spec, wiring),
+        simple_(!spec.batch && !spec.may_be_blocked),
+        clock_(spec, *this) {
+    if (spec.batch) batch_.emplace(*spec.batch, *this, "batch");
+    hold_.holder = this;
+    hold_.origin = this;
+  }
+
+  void start() override { schedule(clock_.first()); }
+
+ private:
+  [[gnu::always_inline]] void schedule(double time) {
+    if (time == never || exhausted()) [[unlikely]] {
+      return;
+    }
+    simulation().calendar().schedule(
+        time, Phase::arrival,
+        simple_ ? call<&OpenSource::make_one>(*this) : call<&OpenSource::make_batch>(*this));
+  }
+
+  void make_one() {
+    Transaction& request = adopt(clock_.make(simulation()));
+    schedule(clock_.next(simulation().now()));
+    simulation().send(request, to_);
+  }
+
+  void make_batch() {
+    const double size = batch_ ? (*batch_)() : 1;
+    if (size != std::floor(size)) {
+      simulation().fail(this, nullptr, "'batch' gave a number that is not whole");
+    }
+    for (std::int64_t made = 0;
+         static_cast<double>(made) < size && !exhausted() && !simulation().halted(); ++made) {
+      simulation().count_step();
+      send_held(simulation(), hold_, adopt(clock_.make(simulation())), to_);
+    }
+    if (hold_.blocked.empty()) let_go(hold_);
+  }
+
+  void let_go(Hold& /*hold*/) override { schedule(clock_.next(simulation().now())); }
+
+  bool simple_;
+  Clock clock_;
+  std::optional<Sampler> batch_;
+  Hold hold_;
+};
+
+}  // namespace qfarm

@@ -1,0 +1,146 @@
+#include "qfarm/kernel/network/station/crew.hpp"
+
+#include <algorithm>
+
+#include "qfarm/kernel/measure/report.hpp"
+#include "qfarm/kernel/network/station/failures.hpp"
+#include "qfarm/kernel/network/station/shifts.hpp"
+
+namespace qfarm {
+
+Crew::Crew(const Element& device, Employer& employer, const DeviceSpec& spec)
+    : device_(device),
+      employer_(employer),
+      spec_(spec),
+      channels_(static_cast<std::size_t>(spec.channels)),
+      on_duty_(spec.shifts ? static_cast<std::int64_t>(spec.shifts->values[0]) : spec.channels),
+      idle_on_duty_(on_duty_) {
+  for (std::size_t channel = 0; channel < channels_.size(); ++channel) idle_.insert(channel);
+  if (spec.shifts) shifts_ = std::make_unique<Shifts>(device.simulation(), *this, *spec.shifts);
+  if (spec.failures) {
+    failures_ = std::make_unique<Failures>(device, *this, *spec.failures, channels_.size());
+  }
+  note_levels();
+}
+
+Crew::~Crew() = default;
+
+void Crew::start() {
+  // There may be none pending yet, but the run must look out for them from the start.
+  device_.simulation().count_background(0);
+  if (shifts_ != nullptr) shifts_->start();
+  if (failures_ != nullptr) failures_->start();
+}
+
+std::int64_t Crew::free() const { return std::min(idle_on_duty_, on_duty_ - taken_); }
+
+bool Crew::could_reuse(std::uint32_t channel) const {
+  return taken_ <= on_duty_ && (is_on_duty(channel) || idle_on_duty_ > 0);
+}
+
+std::int64_t Crew::most_to_come() const {
+  return shifts_ != nullptr ? shifts_->most_to_come() : on_duty_;
+}
+
+std::uint32_t Crew::take(Transaction& request) {
+  const auto channel = static_cast<std::uint32_t>(idle_.least());
+  take_again(channel);
+  channels_[channel].serving = &request;
+  if (failures_ != nullptr) failures_->start_work(channel);
+  return channel;
+}
+
+void Crew::take_again(std::uint32_t channel) {
+  channels_[channel].taken = true;
+  if (++taken_ > on_duty_) note_levels();
+  idle_.erase(channel);
+  if (is_on_duty(channel)) --idle_on_duty_;
+}
+
+void Crew::stop_work(std::uint32_t channel) {
+  channels_[channel].serving = nullptr;
+  if (failures_ != nullptr) failures_->stop_work(channel);
+}
+
+void Crew::give_back(std::uint32_t channel) {
+  channels_[channel].taken = false;
+  if (taken_-- > on_duty_) note_levels();
+  if (channels_[channel].down) return;
+  idle_.insert(channel);
+  if (is_on_duty(channel)) ++idle_on_duty_;
+}
+
+void Crew::set_on_duty(std::int64_t count) {
+  const int sign = count > on_duty_ ? 1 : -1;
+  for (auto i = std::min(count, on_duty_); i < std::max(count, on_duty_); ++i) {
+    const Channel& channel = channels_[static_cast<std::size_t>(i)];
+    if (channel.down) down_on_duty_ += sign;
+    if (!channel.down && !channel.taken) idle_on_duty_ += sign;
+  }
+  on_duty_ = count;
+  device_.simulation().trace(device_, Happening::shift, nullptr, nullptr,
+                             static_cast<double>(count));
+  if (spec_.shift_end_interrupts && sign < 0) choose_displaced_by_shift_end();
+  tell_employer();
+}
+
+void Crew::choose_displaced_by_shift_end() {
+  // Channels that can fail differ, so there the very ones that go off duty must stop.
+  const auto first = static_cast<std::size_t>(failures_ != nullptr ? on_duty_ : 0);
+  for (std::size_t i = first; i < channels_.size(); ++i) {
+    if (channels_[i].serving != nullptr) displaced_.push_back(channels_[i].serving);
+  }
+  std::ranges::sort(displaced_, [&](const Transaction* a, const Transaction* b) {
+    if (spec_.manner.interrupts && a->abs_priority != b->abs_priority) {
+      return priority_rank(a->abs_priority) > priority_rank(b->abs_priority);
+    }
+    return arrived_before(*b, *a);
+  });
+  if (failures_ == nullptr) {
+    const auto surplus = static_cast<std::size_t>(std::max<std::int64_t>(taken_ - on_duty_, 0));
+    displaced_.resize(std::min(displaced_.size(), surplus));
+  }
+}
+
+void Crew::set_down(std::uint32_t channel, bool down) {
+  Channel& changed = channels_[channel];
+  const int sign = down ? 1 : -1;
+  changed.down = down;
+  if (!changed.taken) down ? idle_.erase(channel) : idle_.insert(channel);
+  if (is_on_duty(channel)) {
+    down_on_duty_ += sign;
+    if (!changed.taken) idle_on_duty_ -= sign;
+  }
+  if (changed.serving != nullptr) displaced_.push_back(changed.serving);
+  device_.simulation().trace(device_, down ? Happening::failed : Happening::repaired, nullptr,
+                             nullptr, channel);
+  tell_employer();
+}
+
+void Crew::tell_employer() {
+  note_levels();
+  employer_.crew_changed(displaced_);
+  displaced_.clear();
+}
+
+void Crew::note_levels() {
+  const double now = device_.simulation().now();
+  duty_time_.set(now, static_cast<double>(on_duty_));
+  up_time_.set(now, static_cast<double>(working()));
+  channel_time_.set(now, static_cast<double>(std::max(on_duty_, taken_)));
+}
+
+void Crew::restart() {
+  for (TimeAverage* each : {&duty_time_, &up_time_, &channel_time_}) {
+    each->restart(device_.simulation().now());
+  }
+}
+
+double Crew::channel_time() const { return channel_time_.area(device_.simulation().now()); }
+
+void Crew::report_availability(Report& report) const {
+  report.add_ratio("availability", Metric::Kind::share, up_time_.area(report.now()),
+                   duty_time_.area(report.now()));
+}
+
+}  // namespace qfarm

@@ -1,0 +1,74 @@
+#include "qfarm/kernel/network/station/station.hpp"
+
+#include "qfarm/kernel/network/parts/limit.hpp"
+
+namespace qfarm {
+
+double channel_time(std::int64_t channels, const Report& report) {
+  return channels == unlimited ? never : static_cast<double>(channels) * report.window();
+}
+
+void report_device(Report& report, VisitLedger& ledger, double channel_time) {
+  ledger.report_utilization(report, channel_time);
+  ledger.report_queue(report);
+  ledger.report_stays(report);
+}
+
+Station::Station(Simulation& simulation, const DeviceSpec& spec, Wiring& wiring)
+    : Facility(simulation, spec, wiring), spec_(spec) {
+  if (spec.shifts || spec.failures) {
+    crew_ = std::make_unique<Crew>(*this, static_cast<Crew::Employer&>(*this), spec);
+  }
+}
+
+[[gnu::always_inline]] inline void Station::admit(Transaction& request) {
+  if (room_ != nullptr) room_->count_admitted(request);
+  prepare(request);
+  raise_load();
+  simulation().trace(*this, Happening::arrived, &request);
+  take_in(request, draw_patience(request));
+}
+
+Element* Station::accept(Transaction& request) {
+  if (room_ != nullptr && !room_->lets_in()) return room_->turn_away(request);
+  admit(request);
+  return nullptr;
+}
+
+void Station::refill() {
+  while (Transaction* blocked = room_ != nullptr ? room_->take_blocked() : nullptr) admit(*blocked);
+  settling_ = false;
+  dispatch();
+}
+
+double Station::traced_service(const Transaction& request) {
+  if (request.ties != nullptr && request.ties->traced_service >= 0) {
+    return request.ties->traced_service;
+  }
+  if (!spec_.has_service) {
+    simulation().fail(this, &request,
+                      "it brings no service time from a trace, and the device has no 'service'");
+  }
+  return demand_(request.type);
+}
+
+void Station::start() {
+  if (crew_ != nullptr) crew_->start();
+}
+
+void Station::open_window() {
+  Facility::open_window();
+  if (crew_ != nullptr) crew_->restart();
+}
+
+double Station::channel_time(const Report& report) const {
+  return crew_ != nullptr ? crew_->channel_time() : qfarm::channel_time(spec_.channels, report);
+}
+
+void Station::report(Report& report) {
+  report_device(report, ledger_, channel_time(report));
+  report_losses(report);
+  if (spec_.failures) crew_->report_availability(report);
+}
+
+}  // namespace qfarm
