@@ -5,6 +5,7 @@ project(qfarm VERSION 1.0.0 LANGUAGES C CXX
 option(QFARM_MPI "Spread runs over MPI ranks" ON)
 option(QFARM_KERNEL_ONLY "Build only qfarm::kernel, which needs no MPI or HDF5" OFF)
 option(QFARM_TESTS "Build the tests" OFF)
+option(QFARM_INSTALL "Define the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(QFARM_FUZZ "Build the libFuzzer targets, as scripts/fuzz does" OFF)
 set(QFARM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -19,6 +20,10 @@ add_subdirectory(kernel)
 if(NOT QFARM_KERNEL_ONLY)
   add_subdirectory(experiment)
   add_subdirectory(drivers)
+endif()
+
+if(QFARM_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 
 if(QFARM_TESTS)
