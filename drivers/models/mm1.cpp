@@ -1,9 +1,9 @@
 // The M/M/1 queue, written out with a generator, a queue and a server.
 
-#include "qfarm/drivers/models/models.hpp"
 #include "qfarm/kernel/modelling.hpp"
 
-namespace qfarm::models {
+namespace mm1 {
+using namespace qfarm::modelling;
 
 struct Door {
   Law interval;
@@ -24,7 +24,7 @@ struct Teller {
   Next<Teller> done(Visit& /*v*/) const { return leave(); }
 };
 
-void mm1(Scheme& model) {
+void build(Scheme& model) {
   const Law interval = laws::exponential(1 / model.positive("arrival_rate", 0.8));
   const Law service = laws::exponential(1 / model.positive("service_rate", 1));
   const auto teller = model.server("teller", Teller{service});
@@ -32,4 +32,4 @@ void mm1(Scheme& model) {
   model.activate(model.generator("door", Door{interval, model.transactions("customer"), line}));
 }
 
-}  // namespace qfarm::models
+}  // namespace mm1

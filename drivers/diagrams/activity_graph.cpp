@@ -1,0 +1,242 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <unordered_map>
+
+#include "qfarm/drivers/diagrams/diagrams.hpp"
+#include "qfarm/drivers/diagrams/dot.hpp"
+#include "qfarm/drivers/happenings.hpp"
+#include "qfarm/kernel/scheme/measures.hpp"
+#include "qfarm/kernel/scheme/scripted_element.hpp"
+
+namespace qfarm::diagrams {
+namespace {
+
+enum class Passage : std::uint8_t { at_once, takes_time, out_of_wait, timeout };
+
+constexpr std::string_view waiting_state = "(waiting)";  // no activity can be named so
+
+/// The activity graph of one component.
+struct Process {
+  /// Whether it is sent, the activity at this end, the signal, and the other component.
+  using Signal = std::tuple<bool, std::string, std::string, std::string>;
+
+  void meet(std::string_view activity) {
+    if (std::ranges::find(activities, activity) == activities.end()) {
+      activities.emplace_back(activity);
+    }
+  }
+
+  void link(std::string_view from, std::string_view to, Passage passage, std::string text = {}) {
+    meet(from);
+    meet(to);
+    Passage& known = arcs[{std::string(from), std::string(to), std::move(text)}];
+    known = std::max(known, passage);
+  }
+
+  std::string path;
+  std::vector<std::string> activities;
+  std::set<std::string> firsts;
+  std::set<std::string> lasts;
+  std::map<std::tuple<std::string, std::string, std::string>, Passage> arcs;
+  std::set<Signal> signals;
+  std::string running;
+  std::string interrupted;  // by a last activity
+};
+
+class ActivityWatcher final : public Tracer {
+ public:
+  void record(const Simulation& simulation, const TraceEvent& event) override {
+    if (const auto* scripted = dynamic_cast<const ScriptedElement*>(event.element)) {
+      if (scripted->component().role != StaticComponent::Role::outlet) watch_script(event);
+    } else if (dynamic_cast<const TransactionComponent*>(event.element) == nullptr) {
+      watch_network(simulation.now(), event);
+    }
+  }
+
+  Process& process_of(const Element& element) {
+    Process*& known = by_element_[&element];
+    if (known != nullptr) return *known;
+    const std::string path = without_versions(element.name());
+    known = &processes[path];
+    known->path = path;
+    if (const auto* scripted = dynamic_cast<const ScriptedElement*>(&element)) {
+      known->meet(*known->firsts.emplace(scripted->first_activity().name).first);
+    }
+    return *known;
+  }
+
+  std::map<std::string, Process> processes;
+
+ private:
+  /// Where a transaction last was.
+  struct Trail {
+    const Element* element = nullptr;
+    std::string_view activity;
+    double time = 0;
+  };
+
+  void watch_script(const TraceEvent& event) {
+    Process& process = process_of(*event.element);
+    Trail none;
+    Trail& trail = event.transaction != nullptr ? trails_[event.transaction->serial] : none;
+    const bool is_here = trail.element == event.element;
+    const Passage onward = trail.activity == waiting_state ? Passage::out_of_wait : Passage::at_once;
+    switch (event.what) {
+      case Happening::ran_last:
+        if (is_here) process.link(trail.activity, event.detail, onward);
+        process.interrupted = process.running;
+        [[fallthrough]];
+      case Happening::ran:
+        process.meet(process.running = event.detail);
+        trail = {event.element, event.detail};
+        return;
+      case Happening::scheduled:
+        return process.link(process.running, event.detail, Passage::takes_time);
+      case Happening::suspended:
+        return process.link(process.running, event.detail, Passage::out_of_wait);
+      case Happening::went_down:
+        return process.link(process.running, event.detail, Passage::out_of_wait,
+                            "down to " + without_versions(event.other->name()));
+      case Happening::waits:
+        process.link(process.running, trail.activity = waiting_state, Passage::at_once);
+        if (!event.detail.empty()) process.link(waiting_state, event.detail, Passage::timeout);
+        return;
+      case Happening::left:
+        if (!process.interrupted.empty()) process.running = std::exchange(process.interrupted, "");
+        if (is_here) process.lasts.emplace(trail.activity);
+        return;
+      case Happening::ended_run:
+        process.lasts.insert(process.running);
+        return;
+      default:
+        if (event.what >= Happening::sent) watch_signal(process, event, is_here);
+    }
+  }
+
+  void watch_signal(Process& sender, const TraceEvent& event, bool is_here) {
+    if (event.other == nullptr) {  // to itself
+      sender.lasts.insert(sender.running);
+      return;
+    }
+    const auto* other = dynamic_cast<const ScriptedElement*>(event.other);
+    if (other == nullptr || other->component().role == StaticComponent::Role::outlet) return;
+    const bool is_change = event.what == Happening::changed;
+    if (is_change && is_here && event.transaction->acting) return;
+    Process& receiver = process_of(*other);
+    std::string_view at = other->first_activity().name;
+    if (!is_change) at = event.detail.empty() ? waiting_state : event.detail;
+    receiver.meet(at);
+    const std::string signal =
+        is_change ? fmt::format("set {}", event.detail) : std::string(name_of(event.what));
+    sender.signals.emplace(true, sender.running, signal, receiver.path);
+    receiver.signals.emplace(false, at, signal, sender.path);
+  }
+
+  /// A network's element has no code to show, so its graph is what happens to a request there.
+  void watch_network(double now, const TraceEvent& event) {
+    Process& process = process_of(*event.element);
+    const std::string_view what = name_of(event.what);
+    process.meet(what);
+    if (event.transaction == nullptr) return;
+    Trail& trail = trails_[event.transaction->serial];
+    if (trail.element != event.element || event.what == Happening::arrived) {
+      process.firsts.emplace(what);
+    } else if (event.what == Happening::timed_out) {
+      process.link(trail.activity, what, Passage::timeout);
+    } else {
+      const bool served = trail.activity == name_of(Happening::started);
+      const Passage slow = served ? Passage::takes_time : Passage::out_of_wait;
+      process.link(trail.activity, what, now > trail.time ? slow : Passage::at_once);
+    }
+    if (ends_a_visit(event.what)) process.lasts.emplace(what);
+    trail = {event.element, what, now};
+  }
+
+  static bool ends_a_visit(Happening what) {
+    using enum Happening;
+    static constexpr std::array endings{passed,    finished, dropped,   timed_out, withdrawn,
+                                        completed, lost,     discarded, took,      freed};
+    return std::ranges::find(endings, what) != endings.end();
+  }
+
+  std::unordered_map<const Element*, Process*> by_element_;
+  std::unordered_map<std::uint32_t, Trail> trails_;
+};
+
+constexpr std::array<std::string_view, 4> passage_styles{
+    "penwidth=0.8", "penwidth=2.2", "style=dashed",
+    R"(style=dotted, penwidth=1.6, color="#d55e00")"};
+
+constexpr std::string_view activity_legend =
+    R"(<<br/><font point-size="9">shaded: first activity     double: last activity<br/>)"
+    R"(——— at once     <b>━━━</b> takes time     – – – out of a wait     )"
+    R"(<font color="#d55e00">· · · · · timeout</font>     )"
+    R"(<font color="#0072b2">——▷ signal</font></font>>)";
+
+std::string draw_process(const Process& process, std::size_t number) {
+  const auto id = [&](const std::string& activity) {
+    return fmt::format("p{}a{}", number,
+                       std::ranges::find(process.activities, activity) - process.activities.begin());
+  };
+  std::string dot = fmt::format(
+      "  subgraph cluster_p{} {{\n"
+      "    graph [label=<<b>{}</b>>, labeljust=l, labelloc=t, style=rounded, color=\"#777777\"];\n",
+      number, escaped(process.path));
+  for (const std::string& activity : process.activities) {
+    const bool is_wait = activity == waiting_state;
+    dot += fmt::format("    {} [label={}, shape=box, height=0.3, style=\"rounded,{}\", "
+                       "fillcolor=\"{}\", peripheries={}];\n",
+                       id(activity), label(is_wait ? "waiting" : activity),
+                       is_wait ? "dashed" : "filled",
+                       process.firsts.contains(activity) ? "#dddddd" : "white",
+                       process.lasts.contains(activity) && !is_wait ? 2 : 1);
+  }
+  for (const auto& [arc, passage] : process.arcs) {
+    const auto& [from, to, text] = arc;
+    dot += fmt::format("    {} -> {} [{}{}];\n", id(from), id(to),
+                       passage_styles.at(static_cast<std::size_t>(passage)),
+                       text.empty() ? "" : ", label=" + label(text));
+  }
+  if (process.lasts.contains(std::string(waiting_state))) {
+    dot += fmt::format("    p{0}on [shape=point, width=0.08];\n    {1} -> p{0}on [style=dashed];\n",
+                       number, id(std::string(waiting_state)));
+  }
+  std::size_t stubs = 0;
+  for (const auto& [is_sent, activity, signal, other] : process.signals) {
+    const std::string stub = fmt::format("p{}s{}", number, stubs++);
+    dot += fmt::format(
+        "    {} [shape=plaintext, height=0.2, fontsize=9, fontcolor=\"#0072b2\", label={}];\n"
+        "    {} -> {} [color=\"#0072b2\", arrowhead=empty];\n",
+        stub, label(fmt::format("{} {} {}", signal, is_sent ? "to" : "from", other)),
+        is_sent ? id(activity) : stub, is_sent ? stub : id(activity));
+  }
+  return dot + "  }\n";
+}
+
+}  // namespace
+
+std::string activity_graphs(const Observation& observation,
+                            const std::function<bool(const std::string&)>& wanted) {
+  Simulation simulation;
+  ActivityWatcher watcher;
+  observation.run(simulation, watcher);
+  for (const auto& element : simulation.elements()) {
+    const auto* scripted = dynamic_cast<const ScriptedElement*>(element.get());
+    if (scripted == nullptr || scripted->component().role == StaticComponent::Role::outlet) continue;
+    Process& process = watcher.process_of(*scripted);
+    if (const Activity* last = scripted->last_activity()) {
+      process.meet(*process.lasts.emplace(last->name).first);
+    }
+  }
+
+  std::string dot = preamble("activities");
+  std::size_t number = 0;
+  // Graphviz stacks clusters from the bottom up.
+  for (auto each = watcher.processes.rbegin(); each != watcher.processes.rend(); ++each) {
+    if (wanted(each->first)) dot += draw_process(each->second, number++);
+  }
+  return dot + fmt::format("  graph [labelloc=b, label={}];\n}}\n", activity_legend);
+}
+
+}  // namespace qfarm::diagrams

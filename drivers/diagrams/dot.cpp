@@ -1,0 +1,57 @@
+#include "qfarm/drivers/diagrams/dot.hpp"
+
+#include <fmt/core.h>
+
+namespace qfarm::diagrams {
+
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char letter : text) {
+    if (letter == '\\') {
+      result += "\\\\";  // or Graphviz would put the node's id in place of \N
+    } else if (std::string_view("&<>\"").find(letter) != std::string_view::npos) {
+      result += letter == '&' ? "&amp;" : letter == '<' ? "&lt;" : letter == '>' ? "&gt;" : "&quot;";
+    } else if (letter == ']') {
+      result += "&#93;";  // some versions of Graphviz fail on a bare one
+    } else {
+      result += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    }
+  }
+  return result;
+}
+
+std::string label_text(std::string_view title, std::string_view caption) {
+  std::string text = title.empty() ? " " : escaped(title);
+  if (!caption.empty()) {
+    text += fmt::format(R"(<br/><font point-size="9" color="#555555">{}</font>)", escaped(caption));
+  }
+  return text;
+}
+
+std::string label(std::string_view title, std::string_view caption) {
+  return "<" + label_text(title, caption) + ">";
+}
+
+std::string preamble(std::string_view name) {
+  return fmt::format(
+      "digraph {} {{\n"
+      "  graph [rankdir=LR, fontname=Helvetica, fontsize=11, nodesep=0.3, ranksep=0.4, pad=0.1];\n"
+      "  node [fontname=Helvetica, fontsize=11, height=0.4, width=0.5, margin=\"0.08,0.04\"];\n"
+      "  edge [fontname=Helvetica, fontsize=9, arrowsize=0.7];\n",
+      name);
+}
+
+std::string without_versions(std::string_view name) {
+  std::string path;
+  bool in_brackets = false;
+  for (const char letter : name) {
+    if (letter == '[') in_brackets = true;
+    if (!in_brackets) path += letter;
+    if (letter == ']') in_brackets = false;
+  }
+  return path;
+}
+
+std::string_view local_name(std::string_view name) { return name.substr(name.rfind('.') + 1); }
+
+}  // namespace qfarm::diagrams

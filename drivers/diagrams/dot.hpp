@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace qfarm::diagrams {
+
+/// Any text, for use inside an HTML-like label of Graphviz.
+std::string escaped(std::string_view text);
+
+/// A label, in its angle brackets: `title`, and below it a smaller `caption` if there is one.
+std::string label(std::string_view title, std::string_view caption = {});
+/// The same without the brackets.
+std::string label_text(std::string_view title, std::string_view caption);
+
+/// The opening of a graph, with the fonts that all diagrams share.
+std::string preamble(std::string_view name);
+
+/// "site.disk" for "site[2].disk[0]".
+std::string without_versions(std::string_view name);
+/// "disk[0]" for "site[2].disk[0]".
+std::string_view local_name(std::string_view name);
+
+}  // namespace qfarm::diagrams

@@ -1,0 +1,162 @@
+#include "qfarm/drivers/diagrams/flow_graph.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "qfarm/drivers/diagrams/dot.hpp"
+
+namespace qfarm::diagrams {
+namespace {
+
+struct LineStyle {
+  std::string_view attributes;
+  std::string_view colour;
+  std::string_view sample;
+};
+
+// They differ in print too, and to readers who confuse red and green.
+constexpr std::array<LineStyle, 6> line_styles{{
+    {"style=solid", "#000000", "———"},
+    {"style=dashed", "#0072b2", "– – –"},
+    {"style=dotted, penwidth=1.6", "#d55e00", "· · · · ·"},
+    {"style=solid, penwidth=2.2", "#009e73", "<b>━━━</b>"},
+    {"style=dashed, penwidth=2.2", "#cc79a7", "<b>– – –</b>"},
+    {"style=dotted, penwidth=2.8", "#e69f00", "• • • •"},
+}};
+
+std::string caption_of(const FlowGraph::Box& box) {
+  if (box.caption.empty() || box.versions.empty()) return box.caption + box.versions;
+  return box.caption + ", " + box.versions;
+}
+
+/// A name beside the slots of a queue.
+std::string slotted(const FlowGraph::Box& box) {
+  const std::string text = label_text(box.name, caption_of(box));
+  std::string slots;
+  for (int slot = 0; slot < 3; ++slot) slots += R"(<td width="6" cellpadding="0"></td>)";
+  const std::string cells =
+      box.figure == Figure::queue
+          ? fmt::format(R"(<td sides="tb" height="28">{}</td>{})", text, slots)
+          : fmt::format(R"(<td sides="tb" width="8" cellpadding="0"></td>{})"
+                        R"(<td height="28" bgcolor="#eeeeee">{}</td>)",
+                        slots, text);
+  return fmt::format(R"(shape=plain, label=<<table border="0" cellborder="1" cellspacing="0" )"
+                     R"(cellpadding="5" bgcolor="white"><tr>{}</tr></table>>)",
+                     cells);
+}
+
+std::string_view outline_of(Figure figure) {
+  switch (figure) {
+    case Figure::generator:
+      return "shape=cds, height=0.6, margin=\"0.16,0.1\"";
+    case Figure::recycler:
+      return "shape=hexagon";
+    case Figure::server:
+      return "shape=ellipse, fillcolor=\"#eeeeee\"";
+    case Figure::node:
+      return "shape=box, peripheries=2";
+    case Figure::memory:
+      return "shape=cylinder, fillcolor=\"#eeeeee\"";
+    case Figure::release:
+      return "shape=cylinder";
+    case Figure::fork:
+      return "shape=trapezium";
+    case Figure::join:
+      return "shape=invtrapezium";
+    case Figure::choice:
+      return "shape=diamond, margin=0";
+    case Figure::custom:
+      return "shape=component, margin=\"0.14,0.05\"";
+    case Figure::sink:
+      return "shape=octagon";
+    default:
+      return "shape=box";
+  }
+}
+
+std::string attributes_of(const FlowGraph::Box& box) {
+  switch (box.figure) {
+    case Figure::queue:
+    case Figure::station:
+      return slotted(box);
+    case Figure::exit:
+      return R"(shape=circle, label="", width=0.12, height=0.12, style=filled, fillcolor=white)";
+    case Figure::outside:
+      return "shape=point, width=0.1, peripheries=2";
+    default:
+      return fmt::format(
+          "style=filled, fillcolor=white, {}, label={}", outline_of(box.figure),
+          label(box.name, box.figure == Figure::node ? box.caption : caption_of(box)));
+  }
+}
+
+using Contents = std::map<std::size_t, std::vector<std::size_t>>;
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the nodes are nested
+void write_level(std::string& dot, const FlowGraph& graph, Contents& contents, std::size_t node,
+                 std::size_t depth) {
+  const std::string indent(2 * depth, ' ');
+  for (const std::size_t index : contents[node]) {
+    const FlowGraph::Box& box = graph.boxes[index];
+    if (box.figure != Figure::node) {
+      dot += fmt::format("{}e{} [{}];\n", indent, index, attributes_of(box));
+      continue;
+    }
+    const std::string title = box.versions.empty() ? box.name : box.name + ", " + box.versions;
+    dot += fmt::format(
+        "{0}subgraph cluster_e{1} {{\n"
+        "{0}  graph [label={2}, labeljust=l, labelloc=t, style=rounded, color=\"#777777\", "
+        "margin=12];\n"
+        "{0}  e{1} [{3}];\n",
+        indent, index, label(title), attributes_of(box));
+    write_level(dot, graph, contents, index, depth + 1);
+    dot += indent + "}\n";
+  }
+}
+
+}  // namespace
+
+std::string to_dot(const FlowGraph& graph) {
+  std::string dot = preamble("flow");
+  Contents contents;
+  for (std::size_t index = 0; index < graph.boxes.size(); ++index) {
+    contents[graph.boxes[index].node].push_back(index);
+  }
+  write_level(dot, graph, contents, FlowGraph::top, 1);
+
+  std::map<TypeId, const LineStyle*> styles;
+  for (const auto& [arc, types] : graph.arcs) {
+    for (const TypeId type : types) styles[type] = nullptr;
+  }
+  // More types than a reader could tell apart by their lines are drawn alike.
+  const bool by_type = styles.size() <= line_styles.size();
+  std::vector<std::string> legend;
+  for (auto& [type, style] : styles) {
+    if (!by_type) break;
+    style = &line_styles.at(legend.size());
+    legend.push_back(fmt::format(R"(<font color="{}">{}</font> {})", style->colour, style->sample,
+                                 escaped(graph.type_names[type])));
+  }
+
+  for (const auto& [arc, types] : graph.arcs) {
+    const auto& [from, to, text] = arc;
+    std::string labelled = text.empty() ? "" : ", label=" + label(text);
+    if (types.empty() || !by_type) {
+      dot += fmt::format("  e{} -> e{} [color={}{}];\n", from, to,
+                         types.empty() ? "gray" : "black", labelled);
+      continue;
+    }
+    for (const TypeId type : types) {
+      dot += fmt::format("  e{} -> e{} [{}, color=\"{}\"{}];\n", from, to, styles[type]->attributes,
+                         styles[type]->colour, labelled);
+      labelled.clear();
+    }
+  }
+  if (legend.size() > 1) {
+    dot += fmt::format("  graph [labelloc=b, label=<<br/>{}>];\n", fmt::join(legend, "      "));
+  }
+  return dot + "}\n";
+}
+
+}  // namespace qfarm::diagrams

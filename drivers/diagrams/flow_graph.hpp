@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "qfarm/kernel/engine/transaction.hpp"
+
+namespace qfarm::diagrams {
+
+enum class Figure : std::uint8_t {
+  generator,
+  recycler,  ///< a source that requests come back to
+  server,
+  queue,
+  station,  ///< a queue and its servers
+  node,
+  memory,
+  release,
+  fork,
+  join,
+  choice,
+  step,
+  custom,
+  sink,
+  exit,
+  outside,
+};
+
+/// Elements, and the ways that transactions take between them.
+struct FlowGraph {
+  static constexpr std::size_t top = ~std::size_t{0};
+
+  struct Box {
+    Figure figure;
+    std::string name;
+    std::string caption = {};
+    std::size_t node = top;     ///< the box of the enclosing node, which comes earlier
+    std::string versions = {};  ///< such as "4 in parallel"
+  };
+
+  /// From, to and label.
+  using Arc = std::tuple<std::size_t, std::size_t, std::string>;
+
+  std::vector<Box> boxes;
+  std::map<Arc, std::set<TypeId>> arcs;
+  std::vector<std::string> type_names;
+};
+
+std::string to_dot(const FlowGraph& graph);
+
+}  // namespace qfarm::diagrams

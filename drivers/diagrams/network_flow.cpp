@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include "qfarm/drivers/diagrams/diagrams.hpp"
+#include "qfarm/drivers/diagrams/dot.hpp"
+#include "qfarm/kernel/network/network.hpp"
+
+namespace qfarm::diagrams {
+namespace {
+
+/// The caption names the kind wherever the figure alone would not.
+FlowGraph::Box box_of_spec(const ElementSpec& spec) {
+  static const std::map<std::string_view, std::pair<Figure, std::string_view>> known{
+      {"source", {Figure::generator, ""}},
+      {"sink", {Figure::sink, ""}},
+      {"device", {Figure::station, ""}},
+      {"node", {Figure::node, ""}},
+      {"exit", {Figure::exit, ""}},
+      {"memory", {Figure::memory, "memory"}},
+      {"release", {Figure::release, "release"}},
+      {"fork", {Figure::fork, "fork"}},
+      {"join", {Figure::join, "join"}},
+      {"by_type", {Figure::choice, "by type"}},
+      {"by_chance", {Figure::choice, "by chance"}},
+      {"by_load", {Figure::choice, "by load"}},
+      {"if_free", {Figure::choice, "if free"}},
+      {"pick", {Figure::choice, "pick"}},
+      {"retry", {Figure::step, "retry"}},
+      {"modify", {Figure::step, "modify"}},
+  };
+  const auto found = known.find(spec.kind);
+  if (found == known.end()) return {Figure::custom, "", spec.kind};
+  if (spec.kind == "source" && spec.receives) return {Figure::recycler, "", "source"};
+  return {found->second.first, "", std::string(found->second.second)};
+}
+
+std::string label_of_output(const Output& output) {
+  if (output.chance) return fmt::format("{:.3g}", *output.chance);
+  return output.key == "to" || output.key == "entry" ? "" : output.key;
+}
+
+std::set<TypeId> types_on(const ElementSpec& from, const Output& output, const ElementSpec& to) {
+  std::vector<TypeId> offered = from.makes;
+  if (from.kind != "source") {
+    offered.insert(offered.end(), from.types.types().begin(), from.types.types().end());
+  }
+  std::set<TypeId> types;
+  for (const TypeId type : offered) {
+    const TypeId sent = output.becomes.value_or(type);
+    if (output.only_type.value_or(type) == type && to.types.contains(sent)) types.insert(sent);
+  }
+  return types;
+}
+
+/// Whether a request that takes this arc goes from one version in a series on to the next.
+bool leads_to_next_version(const Network::Specs& specs, const ElementSpec& from,
+                           const ElementSpec& to) {
+  const ElementSpec& whole = from.kind == "exit" ? *specs[from.node] : from;
+  return to.in_series && whole.in_series && to.version == whole.version + 1 &&
+         without_versions(whole.name) == without_versions(to.name);
+}
+
+}  // namespace
+
+FlowGraph flow_of_network(const Network& network, bool expand) {
+  const Network::Specs& specs = network.specs();
+  FlowGraph graph{.type_names = network.type_names()};
+  std::vector<std::size_t> box_of(specs.size(), FlowGraph::top);
+  std::map<std::pair<std::string, std::string>, std::size_t> drawn;
+  const auto is_drawn = [&](const ElementSpec& spec) { return expand || spec.kind != "pick"; };
+
+  for (std::size_t id = 0; id < specs.size(); ++id) {
+    const ElementSpec& spec = *specs[id];
+    if (!is_drawn(spec)) continue;
+    const std::string name = expand ? spec.name : without_versions(spec.name);
+    const auto [place, is_new] = drawn.try_emplace({name, spec.kind}, graph.boxes.size());
+    box_of[id] = place->second;
+    if (!is_new) continue;
+    FlowGraph::Box& box = graph.boxes.emplace_back(box_of_spec(spec));
+    box.name = local_name(name);
+    if (spec.node != no_element) box.node = box_of[spec.node];
+    if (!expand && spec.versions > 1) {
+      box.versions = fmt::format("{} in {}", spec.versions, spec.in_series ? "series" : "parallel");
+    }
+  }
+
+  for (std::size_t id = 0; id < specs.size(); ++id) {
+    const ElementSpec& from = *specs[id];
+    if (!is_drawn(from)) continue;
+    for (const Output& output : from.outputs) {
+      if (output.target == no_element) continue;
+      ElementId target = output.target;
+      if (!is_drawn(*specs[target])) target = specs[target]->outputs.front().target;
+      if (!expand && leads_to_next_version(specs, from, *specs[target])) continue;
+      graph.arcs[{box_of[id], box_of[target], label_of_output(output)}].merge(
+          types_on(from, output, *specs[output.target]));
+    }
+  }
+  return graph;
+}
+
+}  // namespace qfarm::diagrams
