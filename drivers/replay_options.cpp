@@ -41,7 +41,8 @@ ElementFilter::ElementFilter(const Arguments& arguments, const Model& model)
   }
   names.erase("");
   for (const std::string& pattern : patterns_) {
-    if (std::ranges::none_of(names, [&](const auto& name) { return pattern_covers(pattern, name); })) {
+    if (std::ranges::none_of(names,
+                             [&](const auto& name) { return pattern_covers(pattern, name); })) {
       throw Refusal(fmt::format("--element '{}' fits no element of the model; {}", pattern,
                                 hint(pattern, {names.begin(), names.end()})));
     }

@@ -19,8 +19,9 @@ constexpr std::uint64_t observed_events = 200'000;
 int draw_graph(const Arguments& arguments) {
   const bool activities = arguments.has("activities");
   if (arguments.has(activities ? "expand" : "element")) {
-    throw Refusal(activities ? "--expand is for the flow graph; all versions share one activity graph"
-                             : "--element chooses among activity graphs; add --activities");
+    throw Refusal(activities
+                      ? "--expand is for the flow graph; all versions share one activity graph"
+                      : "--element chooses among activity graphs; add --activities");
   }
   const Study study = load_study(arguments);
   const auto point = study.resolve(chosen_point(arguments, study));
@@ -34,8 +35,9 @@ int draw_graph(const Arguments& arguments) {
 
   if (activities) {
     const ElementFilter filter(arguments, *point->model);
-    fmt::print("{}", diagrams::activity_graphs(
-                         observation, [&](const std::string& name) { return filter.accepts(name); }));
+    fmt::print("{}", diagrams::activity_graphs(observation, [&](const std::string& name) {
+                 return filter.accepts(name);
+               }));
     return exit_done;
   }
   const bool expand = arguments.has("expand");

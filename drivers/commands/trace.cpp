@@ -59,8 +59,9 @@ class TracePrinter final : public Tracer {
     if (serial_ && (event.transaction == nullptr || event.transaction->serial != *serial_)) return;
     const bool is_signal = event.what >= Happening::sent && event.other != nullptr;
     if (!shows(*event.element) && !(is_signal && shows(*event.other))) return;
-    const std::string_view type =
-        event.transaction != nullptr ? simulation.type_names()[event.transaction->type].c_str() : "";
+    const std::string_view type = event.transaction != nullptr
+                                      ? simulation.type_names()[event.transaction->type].c_str()
+                                      : "";
     csv_ ? print_row(event, type) : print_line(event, type);
   }
 
@@ -77,7 +78,8 @@ class TracePrinter final : public Tracer {
                event.transaction != nullptr ? fmt::to_string(event.transaction->serial) : "",
                trace_cell(type), name_of(event.what),
                event.other != nullptr ? trace_cell(event.other->name()) : "",
-               trace_cell(event.detail), std::isnan(event.value) ? "" : fmt::to_string(event.value));
+               trace_cell(event.detail),
+               std::isnan(event.value) ? "" : fmt::to_string(event.value));
   }
 
   void print_line(const TraceEvent& event, std::string_view type) const {

@@ -81,7 +81,8 @@ class ActivityWatcher final : public Tracer {
     Trail none;
     Trail& trail = event.transaction != nullptr ? trails_[event.transaction->serial] : none;
     const bool is_here = trail.element == event.element;
-    const Passage onward = trail.activity == waiting_state ? Passage::out_of_wait : Passage::at_once;
+    const Passage onward =
+        trail.activity == waiting_state ? Passage::out_of_wait : Passage::at_once;
     switch (event.what) {
       case Happening::ran_last:
         if (is_here) process.link(trail.activity, event.detail, onward);
@@ -176,8 +177,9 @@ constexpr std::string_view activity_legend =
 
 std::string draw_process(const Process& process, std::size_t number) {
   const auto id = [&](const std::string& activity) {
-    return fmt::format("p{}a{}", number,
-                       std::ranges::find(process.activities, activity) - process.activities.begin());
+    return fmt::format(
+        "p{}a{}", number,
+        std::ranges::find(process.activities, activity) - process.activities.begin());
   };
   std::string dot = fmt::format(
       "  subgraph cluster_p{} {{\n"
@@ -185,12 +187,12 @@ std::string draw_process(const Process& process, std::size_t number) {
       number, escaped(process.path));
   for (const std::string& activity : process.activities) {
     const bool is_wait = activity == waiting_state;
-    dot += fmt::format("    {} [label={}, shape=box, height=0.3, style=\"rounded,{}\", "
-                       "fillcolor=\"{}\", peripheries={}];\n",
-                       id(activity), label(is_wait ? "waiting" : activity),
-                       is_wait ? "dashed" : "filled",
-                       process.firsts.contains(activity) ? "#dddddd" : "white",
-                       process.lasts.contains(activity) && !is_wait ? 2 : 1);
+    dot += fmt::format(
+        "    {} [label={}, shape=box, height=0.3, style=\"rounded,{}\", "
+        "fillcolor=\"{}\", peripheries={}];\n",
+        id(activity), label(is_wait ? "waiting" : activity), is_wait ? "dashed" : "filled",
+        process.firsts.contains(activity) ? "#dddddd" : "white",
+        process.lasts.contains(activity) && !is_wait ? 2 : 1);
   }
   for (const auto& [arc, passage] : process.arcs) {
     const auto& [from, to, text] = arc;
@@ -223,7 +225,8 @@ std::string activity_graphs(const Observation& observation,
   observation.run(simulation, watcher);
   for (const auto& element : simulation.elements()) {
     const auto* scripted = dynamic_cast<const ScriptedElement*>(element.get());
-    if (scripted == nullptr || scripted->component().role == StaticComponent::Role::outlet) continue;
+    if (scripted == nullptr || scripted->component().role == StaticComponent::Role::outlet)
+      continue;
     Process& process = watcher.process_of(*scripted);
     if (const Activity* last = scripted->last_activity()) {
       process.meet(*process.lasts.emplace(last->name).first);

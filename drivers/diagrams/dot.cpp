@@ -10,7 +10,10 @@ std::string escaped(std::string_view text) {
     if (letter == '\\') {
       result += "\\\\";  // or Graphviz would put the node's id in place of \N
     } else if (std::string_view("&<>\"").find(letter) != std::string_view::npos) {
-      result += letter == '&' ? "&amp;" : letter == '<' ? "&lt;" : letter == '>' ? "&gt;" : "&quot;";
+      result += letter == '&'   ? "&amp;"
+                : letter == '<' ? "&lt;"
+                : letter == '>' ? "&gt;"
+                                : "&quot;";
     } else if (letter == ']') {
       result += "&#93;";  // some versions of Graphviz fail on a bare one
     } else {

@@ -143,8 +143,8 @@ std::string to_dot(const FlowGraph& graph) {
     const auto& [from, to, text] = arc;
     std::string labelled = text.empty() ? "" : ", label=" + label(text);
     if (types.empty() || !by_type) {
-      dot += fmt::format("  e{} -> e{} [color={}{}];\n", from, to,
-                         types.empty() ? "gray" : "black", labelled);
+      dot += fmt::format("  e{} -> e{} [color={}{}];\n", from, to, types.empty() ? "gray" : "black",
+                         labelled);
       continue;
     }
     for (const TypeId type : types) {

@@ -57,7 +57,8 @@ class SchemeDrawing {
       const bool is_next = from->node() == to->node() && from->component().per_node > 1 &&
                            to->number() == from->number() + 1;
       (is_next ? onward_ : not_onward).insert(pair);
-      if (fed.try_emplace({from, pair.second}, to).first->second != to) parallel_.insert(pair.second);
+      if (fed.try_emplace({from, pair.second}, to).first->second != to)
+        parallel_.insert(pair.second);
     }
     std::erase_if(onward_, [&](const Pair& pair) { return not_onward.contains(pair); });
     for (const auto& [from, to] : onward_) series_.insert({from, to});
@@ -69,7 +70,8 @@ class SchemeDrawing {
     const bool parallel =
         parallel_.contains(&component) ||
         (component.role != Role::generator &&
-         static_cast<const ScriptedDevice*>(component.versions.front())->representative() != nullptr);
+         static_cast<const ScriptedDevice*>(component.versions.front())->representative() !=
+             nullptr);
     return fmt::format(fmt::runtime(parallel ? "{} in parallel" : "× {}"), component.per_node);
   }
 
@@ -134,7 +136,8 @@ void Observation::run(Simulation& simulation, Tracer& tracer) const {
            !simulation.advance(never, std::min(stride, events - simulation.events()))) {
     }
   } catch (const std::exception& error) {
-    warn(fmt::format("the drawing shows only what happened before a model error: {}", error.what()));
+    warn(
+        fmt::format("the drawing shows only what happened before a model error: {}", error.what()));
   }
 }
 
