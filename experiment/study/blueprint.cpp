@@ -22,7 +22,7 @@ auto building_model(Place place, const Work& work) {
   } catch (const Refusal&) {
     throw;
   } catch (const std::bad_alloc&) {
-    throw Fault(place, "the model does not fit in the memory that this process may use");
+    throw;
   } catch (const std::exception& error) {
     throw Fault(place, fmt::format("the model cannot be built: {}", error.what()));
   } catch (...) {

@@ -26,7 +26,8 @@ void read_as_trace(const std::string& file, const loading::TraceColumns& columns
 void read_as_list(const std::string& file) {
   const std::string study =
       "parameters = { time = 1, kind = 'a', work = 1 }\n"
-      "design = { kind = 'list', file = '" + file + "' }";
+      "design = { kind = 'list', file = '" +
+      file + "' }";
   try {
     const loading::Blueprint blueprint(study, {}, {}, {});
     if (blueprint.design.describe(blueprint.design.points() - 1).empty()) std::abort();

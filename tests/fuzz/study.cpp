@@ -20,7 +20,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const Study study = Study::parse(text, "fuzz.toml", {}, registry);
     const std::size_t last = study.point_count() - 1;
     for (std::size_t factor = 0; factor < study.factors().size(); ++factor) {
-      if (study.level(last, factor).index() != (study.factors()[factor].is_text ? 1 : 0)) std::abort();
+      if (study.level(last, factor).index() != (study.factors()[factor].is_text ? 1 : 0))
+        std::abort();
     }
     if (study.resolve(last)->columns.size() > study.metrics().size()) std::abort();
   } catch (const Refusal&) {

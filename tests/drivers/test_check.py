@@ -1,0 +1,147 @@
+"""`qfarm check`, and what only a whole process shows of reading a study."""
+
+import os
+import re
+import resource
+import subprocess
+
+import pytest
+from conftest import BUILD, ROOT
+
+QUEUE = """
+[source.jobs]
+interval = "exponential(rate = 0.5)"
+limit = 10
+to = "cpu"
+[sink.done]
+[device.cpu]
+to = "done"
+service = "a + b + c"
+[parameters]
+a = 0.25
+b = 0.25
+c = 0.25
+"""
+
+
+@pytest.fixture
+def check(qfarm, tmp_path):
+    def run(text, *arguments, **options):
+        (tmp_path / "my study.toml").write_text(text, encoding="utf-8")
+        return qfarm("check", "my study.toml", *arguments, **options)
+
+    return run
+
+
+def test_it_prints_the_size_of_the_plan_and_writes_nothing(check, tmp_path):
+    done = check(QUEUE + "[factors]\na = [0.1, 0.2, 0.3]\nb = [0, 0.1]", "--replications", 7)
+    assert "6 points x 7 replications = 42 in all" in done.stdout
+    assert done.stderr == ""
+    assert [file.name for file in tmp_path.iterdir()] == ["my study.toml"]
+
+
+def test_it_prints_the_aliases_of_a_fraction(check):
+    factors = "".join(f"{name} = [0.1, 0.2]\n" for name in "abc")
+    done = check(f"{QUEUE}[factors]\n{factors}[design]\nkind = 'fractional'\nresolution = 3")
+    assert "  a = b*c\n  b = a*c\n  c = a*b\n" in done.stdout
+
+
+def test_warnings_go_to_standard_error(check):
+    done = check(QUEUE + "spare = 1\n[factors]\nspare = [1, 2]")
+    assert "my study.toml:16:1: nothing uses the factor spare" in done.stderr
+
+
+def test_a_study_that_cannot_be_read_is_not_a_bad_study(qfarm):
+    assert "No such file" in qfarm("check", "none.toml", code=1).stderr
+    assert "directory" in qfarm("check", ".", code=1).stderr
+
+
+def test_a_cpp_model_declares_its_own_parameters(check):
+    assert (
+        "2 points"
+        in check("model = 'mm1'\nrun.duration = 9\nfactors.arrival_rate = [0.1, 0.2]").stdout
+    )
+    misspelled = check("model = 'mm1'\nrun.duration = 9\nparameters.arival_rate = 0.1", code=2)
+    assert "did you mean 'arrival_rate'?" in misspelled.stderr
+    assert "did you mean 'mm1'?" in check("model = 'mm2'", code=2).stderr
+
+
+def test_a_locale_with_a_decimal_comma_changes_nothing(check, tmp_path):
+    made = subprocess.run(
+        ["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"],
+        capture_output=True,
+        check=False,
+    )
+    if made.returncode != 0:
+        pytest.skip("needs Debian's locales package")
+    german = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.UTF-8"}
+    text = QUEUE + "[run]\nreplications = 'a * 4.5 + 0.25'"
+    assert "(1.375) must be a whole number" in check(text, code=2, env=german).stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("int other;", "is not a qfarm plugin"),
+        (
+            'const char* qfarm_plugin_version(void) { return "0.9.0"; }\n'
+            "void qfarm_plugin_register(void* registry) { __builtin_trap(); }",
+            "was built for qfarm version 0.9.0",
+        ),
+    ],
+)
+def test_a_foreign_plugin_is_refused(check, tmp_path, source, cause):
+    compile_it = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "mine.so"]
+    subprocess.run(compile_it, input=source, text=True, check=True)
+    assert cause in check("plugins = ['mine.so']" + QUEUE, code=2).stderr
+
+
+def cap_memory():
+    # Sanitizers reserve far more address space than they use.
+    if "QFARM_SANITIZE:STRING=\n" in (BUILD / "CMakeCache.txt").read_text():
+        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+
+
+def nested_nodes(levels):
+    paths = [".".join(["node.n"] * level) for level in range(1, levels + 1)]
+    nodes = "".join(f"[{path}]\nentry = 'n'\nto = 'exit'\n" for path in paths)
+    inner = f"[{paths[-1]}.device.n]\nservice = 1\nto = 'exit'\n"
+    return QUEUE.replace('to = "cpu"', 'to = "n"') + nodes.replace("exit", "cpu", 1) + inner
+
+
+LIMITS = {
+    "16 MiB": lambda: QUEUE + "#" * (16 << 20),
+    "10 million": lambda: (
+        QUEUE
+        + "[factors]\n"
+        + "".join(f"{name} = {{ from = 0, to = 1, count = 1e7 }}\n" for name in "abc")
+    ),
+    "64": lambda: nested_nodes(65),
+    "64 levels": lambda: nested_nodes(1000),
+    "million": lambda: QUEUE.replace("[parameters]", "count = 2_000_000\n[parameters]"),
+    "nested too deeply": lambda: "a." * 1_000_000 + "a = 1",
+    "limit for an expression": lambda: QUEUE.replace(
+        "a + b", "(" * 1_000_000 + "a" + ")" * 1_000_000
+    ),
+}
+
+
+@pytest.mark.parametrize("limit", LIMITS)
+def test_a_study_past_a_limit_is_refused_in_bounded_memory(check, limit):
+    said = check(LIMITS[limit](), code=2, preexec_fn=cap_memory).stderr
+    assert re.match(r"my study\.toml:\d+:\d+: ", said)
+    assert limit in said
+
+
+def test_nodes_may_nest_up_to_the_limit(check):
+    assert "is valid" in check(nested_nodes(64)).stdout
+
+
+def test_the_examples_of_the_reference_are_valid(check, tmp_path):
+    page = (ROOT / "docs" / "study-reference.md").read_text(encoding="utf-8")
+    study, *additions = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "log.csv").write_text("time,kind,seconds\n1,query,0.5\n")
+    assert "9 points" in check(study).stdout
+    assert additions
+    for addition in additions:
+        check(study + addition)
