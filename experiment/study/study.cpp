@@ -63,7 +63,8 @@ Study Study::parse(std::string text, const std::filesystem::path& file, const Ov
   } catch (const loading::Fault& fault) {
     throw Refusal(at_place(file, fault.place, fault.what()));
   } catch (const std::bad_alloc&) {
-    throw Refusal(at_place(file, {}, "the study does not fit in the memory that this process may use"));
+    throw Refusal(
+        at_place(file, {}, "the study does not fit in the memory that this process may use"));
   }
   Study study;
   study.contents_ = std::move(contents);

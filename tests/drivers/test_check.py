@@ -68,13 +68,13 @@ def test_a_cpp_model_declares_its_own_parameters(check):
 
 def test_a_locale_with_a_decimal_comma_changes_nothing(check, tmp_path):
     made = subprocess.run(
-        ["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"],
+        ["localedef", "-i", "de_DE", "-f", "ISO-8859-15", tmp_path / "de_DE"],
         capture_output=True,
         check=False,
     )
     if made.returncode != 0:
         pytest.skip("needs Debian's locales package")
-    german = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.UTF-8"}
+    german = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE"}
     text = QUEUE + "[run]\nreplications = 'a * 4.5 + 0.25'"
     assert "(1.375) must be a whole number" in check(text, code=2, env=german).stderr
 
@@ -84,8 +84,8 @@ def test_a_locale_with_a_decimal_comma_changes_nothing(check, tmp_path):
     [
         ("int other;", "is not a qfarm plugin"),
         (
-            'const char* qfarm_plugin_version(void) { return "0.9.0"; }\n'
-            "void qfarm_plugin_register(void* registry) { __builtin_trap(); }",
+            """const char* qfarm_plugin_version(void) { return "0.9.0"; }
+            void qfarm_plugin_register(void* registry) { __builtin_trap(); }""",
             "was built for qfarm version 0.9.0",
         ),
     ],
@@ -118,7 +118,7 @@ LIMITS = {
     ),
     "64": lambda: nested_nodes(65),
     "64 levels": lambda: nested_nodes(1000),
-    "million": lambda: QUEUE.replace("[parameters]", "count = 2_000_000\n[parameters]"),
+    "at most 1000000": lambda: QUEUE.replace("[parameters]", "count = 2_000_000\n[parameters]"),
     "nested too deeply": lambda: "a." * 1_000_000 + "a = 1",
     "limit for an expression": lambda: QUEUE.replace(
         "a + b", "(" * 1_000_000 + "a" + ")" * 1_000_000
@@ -140,7 +140,7 @@ def test_nodes_may_nest_up_to_the_limit(check):
 def test_the_examples_of_the_reference_are_valid(check, tmp_path):
     page = (ROOT / "docs" / "study-reference.md").read_text(encoding="utf-8")
     study, *additions = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
-    (tmp_path / "log.csv").write_text("time,kind,seconds\n1,query,0.5\n")
+    (tmp_path / "log.csv").write_text("time,kind\n1,query\n")
     assert "9 points" in check(study).stdout
     assert additions
     for addition in additions:

@@ -257,8 +257,9 @@ TEST_F(Studies, FingerprintsAndSaltsKeepTheirGoldenValues) {
     [derived]
     cost = "n + max(cpu.queue_length, 1)^2")toml")
                          .resolve(0);
-  EXPECT_EQ(fmt::format("{:016x}{:016x}", point->fingerprint.high, point->fingerprint.low), "GOLD");
-  EXPECT_EQ(point->stream_salt, 0U);
+  EXPECT_EQ(fmt::format("{:016x}{:016x}", point->fingerprint.high, point->fingerprint.low),
+            "75bc03b1f629a951dce98b721c5c4fb9");
+  EXPECT_EQ(point->stream_salt, 4384310756083213731U);
 }
 
 TEST_F(Studies, ThreadsCanResolvePointsAtOnce) {
