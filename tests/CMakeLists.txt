@@ -1,6 +1,14 @@
 find_package(GTest REQUIRED)
 find_package(fmt REQUIRED)
 
+function(qfarm_add_test_program program layer)
+  add_executable(${program} ${ARGN})
+  target_include_directories(${program} PRIVATE .)
+  # Optimising the tests' own code costs more time than it saves.
+  target_compile_options(${program} PRIVATE -O0)
+  target_link_libraries(${program} PRIVATE qfarm::${layer} GTest::gmock_main fmt::fmt)
+endfunction()
+
 # One program for each folder of tests/kernel and tests/experiment, such as test_kernel_random.
 foreach(layer kernel experiment)
   file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/${layer}" ${layer}/*)
@@ -10,20 +18,21 @@ foreach(layer kernel experiment)
       continue()
     endif()
     set(program test_${layer}_${folder})
-    add_executable(${program} ${sources})
-    target_include_directories(${program} PRIVATE .)
-    # Optimising the tests' own code costs more time than it saves.
-    target_compile_options(${program} PRIVATE -O0)
-    target_link_libraries(${program} PRIVATE qfarm::${layer} GTest::gmock_main fmt::fmt)
+    qfarm_add_test_program(${program} ${layer} ${sources})
     add_test(NAME ${layer}.${folder} COMMAND ${program} --gtest_brief=1
       WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
     set_tests_properties(${layer}.${folder} PROPERTIES LABELS unit)
   endforeach()
 endforeach()
 
+include(../cmake/SanitizerTests.cmake)
+
 # Each test_*.py drives the built command as a user would.
 set(QFARM_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, h5py and xarray")
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
+if(QFARM_KERNEL_ONLY)
+  set(scripts "")
+endif()
 foreach(script ${scripts})
   string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name ${script})
   add_test(NAME ${name} COMMAND ${QFARM_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script}
