@@ -1,0 +1,75 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <map>
+#include <string>
+
+#include "qfarm/experiment/errors.hpp"
+#include "qfarm/experiment/study/study.hpp"
+#include "qfarm/kernel/model/replicator.hpp"
+
+// For schedules worked by hand. Every network gets the sinks `done` and `other`.
+
+namespace qfarm::schedule {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using Measured = std::map<std::string, double>;
+
+/// A source of one request, of the type `name`.
+inline std::string one(const char* name, double at, const char* to, const char* keys = "") {
+  return fmt::format("source.{} = {{ first = {}, interval = 1, limit = 1, to = '{}'{}{} }}\n", name,
+                     at, to, *keys != 0 ? ", " : "", keys);
+}
+
+inline Study load(const std::string& text) {
+  return Study::parse("sink.done = {}\nsink.other = {}\n" + text, "s.toml", {},
+                      standard_registry());
+}
+
+inline Measured run(const std::string& text, std::string* error = nullptr) {
+  const auto point = load(text).resolve(0);
+  Replicator replicator;
+  const ReplicationResult& result = replicator.run(*point->model, {.length = point->length});
+  if (error != nullptr) *error = result.error;
+  EXPECT_TRUE(error != nullptr || result.error.empty()) << result.error;
+  Measured measured;
+  for (std::size_t i = 0; i < result.values.size(); ++i) {
+    measured[point->model_metrics[i].name] = result.values[i];
+  }
+  return measured;
+}
+
+inline std::string model_error(const std::string& text) {
+  std::string error;
+  run(text, &error);
+  return error;
+}
+
+inline std::string refusal(const std::string& text) {
+  try {
+    load(text);
+  } catch (const Refusal& refused) {
+    return refused.what();
+  }
+  return "accepted";
+}
+
+inline void expect(const std::string& text, const Measured& expected) {
+  const Measured measured = run(text);
+  for (const auto& [metric, value] : expected) {
+    ASSERT_TRUE(measured.contains(metric)) << metric;
+    EXPECT_THAT(measured.at(metric), testing::NanSensitiveDoubleNear(value, 1e-9)) << metric;
+  }
+}
+
+/// The response times at `done`, by type.
+inline void expect_responses(const std::string& text, const Measured& by_type) {
+  Measured expected;
+  for (const auto& [type, time] : by_type) expected["done.response_time:" + type] = time;
+  expect(text, expected);
+}
+
+}  // namespace qfarm::schedule
