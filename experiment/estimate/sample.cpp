@@ -66,10 +66,12 @@ Sample Sample::of_quantile(std::span<const SparseHistogram> histograms, double p
                             ? no_value
                             : count_above(run, usual.value) - (1 - probability) * total_count(run));
   }
-  // The proportion is the one that gives the quantile's own interval.
+  // The proportion is the one that gives the longer side of the quantile's own interval.
   const Moments spread = moments_of(surpluses);
   const double scale =
-      spread.variance() == 0 ? 0 : (usual.high - usual.low) / 2 / spread.margin(0.025);
+      spread.variance() == 0
+          ? 0
+          : std::max(usual.high - usual.value, usual.value - usual.low) / spread.margin(0.025);
   for (double& surplus : surpluses) surplus = usual.value + scale * (surplus - spread.mean());
 
   Sample sample = std::isfinite(scale) ? of_mean(surpluses, false) : Sample();
