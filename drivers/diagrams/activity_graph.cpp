@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <unordered_map>
@@ -18,8 +18,8 @@ constexpr std::string_view waiting_state = "(waiting)";  // no activity can be n
 
 /// The activity graph of one component.
 struct Process {
-  /// Whether it is sent, the activity at this end, the signal, and the other component.
-  using Signal = std::tuple<bool, std::string, std::string, std::string>;
+  /// Of signals: whether they are sent, the activity at this end, and the other component.
+  using Channel = std::tuple<bool, std::string, std::string>;
 
   void meet(std::string_view activity) {
     if (std::ranges::find(activities, activity) == activities.end()) {
@@ -39,7 +39,7 @@ struct Process {
   std::set<std::string> firsts;
   std::set<std::string> lasts;
   std::map<std::tuple<std::string, std::string, std::string>, Passage> arcs;
-  std::set<Signal> signals;
+  std::map<Channel, std::set<std::string>> signals;
   std::string running;
   std::string interrupted;  // by a last activity
 };
@@ -130,8 +130,8 @@ class ActivityWatcher final : public Tracer {
     receiver.meet(at);
     const std::string signal =
         is_change ? fmt::format("set {}", event.detail) : std::string(name_of(event.what));
-    sender.signals.emplace(true, sender.running, signal, receiver.path);
-    receiver.signals.emplace(false, at, signal, sender.path);
+    sender.signals[{true, sender.running, receiver.path}].insert(signal);
+    receiver.signals[{false, std::string(at), sender.path}].insert(signal);
   }
 
   /// A network's element has no code to show, so its graph is what happens to a request there.
@@ -140,18 +140,22 @@ class ActivityWatcher final : public Tracer {
     const std::string_view what = name_of(event.what);
     process.meet(what);
     if (event.transaction == nullptr) return;
-    Trail& trail = trails_[event.transaction->serial];
-    if (trail.element != event.element || event.what == Happening::arrived) {
+    Trail& trail = visits_[{event.element, event.transaction->serial}];
+    if (event.what == Happening::timed_out) {
+      process.link(name_of(Happening::arrived), what, Passage::timeout);
+    } else if (trail.element == nullptr || event.what == Happening::arrived) {
       process.firsts.emplace(what);
-    } else if (event.what == Happening::timed_out) {
-      process.link(trail.activity, what, Passage::timeout);
+
     } else {
       const bool served = trail.activity == name_of(Happening::started);
       const Passage slow = served ? Passage::takes_time : Passage::out_of_wait;
       process.link(trail.activity, what, now > trail.time ? slow : Passage::at_once);
     }
-    if (ends_a_visit(event.what)) process.lasts.emplace(what);
     trail = {event.element, what, now};
+    if (ends_a_visit(event.what)) {
+      process.lasts.emplace(what);
+      visits_.erase({event.element, event.transaction->serial});
+    }
   }
 
   static bool ends_a_visit(Happening what) {
@@ -163,6 +167,7 @@ class ActivityWatcher final : public Tracer {
 
   std::unordered_map<const Element*, Process*> by_element_;
   std::unordered_map<std::uint32_t, Trail> trails_;
+  std::map<std::pair<const Element*, std::uint32_t>, Trail> visits_;
 };
 
 constexpr std::array<std::string_view, 4> passage_styles{
@@ -170,10 +175,11 @@ constexpr std::array<std::string_view, 4> passage_styles{
     R"(style=dotted, penwidth=1.6, color="#d55e00")"};
 
 constexpr std::string_view activity_legend =
-    R"(<<br/><font point-size="9">shaded: first activity     double: last activity<br/>)"
-    R"(——— at once     <b>━━━</b> takes time     – – – out of a wait     )"
+    R"(<<font point-size="9"><table border="0"><tr><td> </td></tr>)"
+    R"(<tr><td>shaded: first activity     double border: last activity</td></tr>)"
+    R"(<tr><td>——— at once     <b>━━━</b> takes time     – – – out of a wait     )"
     R"(<font color="#d55e00">· · · · · timeout</font>     )"
-    R"(<font color="#0072b2">——▷ signal</font></font>>)";
+    R"(<font color="#0072b2">——▷ signal</font></td></tr></table></font>>)";
 
 std::string draw_process(const Process& process, std::size_t number) {
   const auto id = [&](const std::string& activity) {
@@ -205,12 +211,15 @@ std::string draw_process(const Process& process, std::size_t number) {
                        number, id(std::string(waiting_state)));
   }
   std::size_t stubs = 0;
-  for (const auto& [is_sent, activity, signal, other] : process.signals) {
+  for (const auto& [channel, signals] : process.signals) {
+    const auto& [is_sent, activity, other] = channel;
     const std::string stub = fmt::format("p{}s{}", number, stubs++);
     dot += fmt::format(
         "    {} [shape=plaintext, height=0.2, fontsize=9, fontcolor=\"#0072b2\", label={}];\n"
         "    {} -> {} [color=\"#0072b2\", arrowhead=empty];\n",
-        stub, label(fmt::format("{} {} {}", signal, is_sent ? "to" : "from", other)),
+        stub,
+        fmt::format("<{}<br/>{} {}>", fmt::join(signals, ", "), is_sent ? "to" : "from",
+                    escaped(other)),
         is_sent ? id(activity) : stub, is_sent ? stub : id(activity));
   }
   return dot + "  }\n";

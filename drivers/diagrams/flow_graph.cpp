@@ -57,15 +57,15 @@ std::string_view outline_of(Figure figure) {
     case Figure::node:
       return "shape=box, peripheries=2";
     case Figure::memory:
-      return "shape=cylinder, fillcolor=\"#eeeeee\"";
+      return "shape=cylinder, height=0.75, fillcolor=\"#eeeeee\"";
     case Figure::release:
-      return "shape=cylinder";
+      return "shape=cylinder, height=0.75";
     case Figure::fork:
-      return "shape=trapezium";
+      return "shape=trapezium, orientation=90, margin=0.02";
     case Figure::join:
-      return "shape=invtrapezium";
+      return "shape=trapezium, orientation=270, margin=0.02";
     case Figure::choice:
-      return "shape=diamond, margin=0";
+      return "shape=diamond, height=0.85, margin=0.02";
     case Figure::custom:
       return "shape=component, margin=\"0.14,0.05\"";
     case Figure::sink:
@@ -115,6 +115,32 @@ void write_level(std::string& dot, const FlowGraph& graph, Contents& contents, s
   }
 }
 
+/// The arcs that close a loop, as seen from the generators. Left to itself, Graphviz would turn any
+/// arc of a loop round, and the flow would no longer read from left to right.
+std::set<std::pair<std::size_t, std::size_t>> returning_arcs(const FlowGraph& graph) {
+  std::vector<std::vector<std::size_t>> targets(graph.boxes.size());
+  for (const auto& [arc, types] : graph.arcs) targets[std::get<0>(arc)].push_back(std::get<1>(arc));
+  enum class Seen : std::uint8_t { not_yet, on_path, done };
+  std::vector<Seen> seen(graph.boxes.size(), Seen::not_yet);
+  std::set<std::pair<std::size_t, std::size_t>> returning;
+  for (std::size_t root = 0; root < graph.boxes.size(); ++root) {
+    if (graph.boxes[root].figure > Figure::recycler || seen[root] != Seen::not_yet) continue;
+    for (std::vector<std::size_t> path{root}; !path.empty();) {
+      const std::size_t here = path.back();
+      seen[here] = targets[here].empty() ? Seen::done : Seen::on_path;
+      if (targets[here].empty()) {
+        path.pop_back();
+        continue;
+      }
+      const std::size_t next = targets[here].back();
+      targets[here].pop_back();
+      if (seen[next] == Seen::on_path) returning.emplace(here, next);
+      if (seen[next] == Seen::not_yet) path.push_back(next);
+    }
+  }
+  return returning;
+}
+
 }  // namespace
 
 std::string to_dot(const FlowGraph& graph) {
@@ -139,16 +165,22 @@ std::string to_dot(const FlowGraph& graph) {
                                  escaped(graph.type_names[type])));
   }
 
+  const auto returning = returning_arcs(graph);
   for (const auto& [arc, types] : graph.arcs) {
     const auto& [from, to, text] = arc;
+    std::string opening = returning.contains({from, to})
+                              ? fmt::format("  e{} -> e{} [dir=back, ", to, from)
+                              : fmt::format("  e{} -> e{} [", from, to);
+    if (graph.boxes[from].figure == Figure::node && graph.boxes[to].figure == Figure::outside) {
+      opening += "minlen=0, ";  // beside the node's own box, clear of its contents
+    }
     std::string labelled = text.empty() ? "" : ", label=" + label(text);
     if (types.empty() || !by_type) {
-      dot += fmt::format("  e{} -> e{} [color={}{}];\n", from, to, types.empty() ? "gray" : "black",
-                         labelled);
+      dot += fmt::format("{}color={}{}];\n", opening, types.empty() ? "gray" : "black", labelled);
       continue;
     }
     for (const TypeId type : types) {
-      dot += fmt::format("  e{} -> e{} [{}, color=\"{}\"{}];\n", from, to, styles[type]->attributes,
+      dot += fmt::format("{}{}, color=\"{}\"{}];\n", opening, styles[type]->attributes,
                          styles[type]->colour, labelled);
       labelled.clear();
     }
