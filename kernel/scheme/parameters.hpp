@@ -25,7 +25,8 @@ struct ParameterSource {
   const Registry* registry = nullptr;
   ParameterValues found;
   std::vector<ModelParameter> declared;
-  std::set<std::string> other_keys;  ///< those of the disciplines that were chosen
+  std::set<std::string> other_keys;  ///< that an element's table may have, besides those
+  std::vector<std::string> missing;  ///< that it must have
 };
 
 /// Runs `build`, and turns what a model may throw at it into a refusal of `settings`.

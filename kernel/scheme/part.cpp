@@ -77,8 +77,12 @@ class PartSpec final : public ElementSpec {
 
     std::vector<std::string_view> keys(source.other_keys.begin(), source.other_keys.end());
     for (const ModelParameter& parameter : source.declared) keys.push_back(parameter.name);
-    for (const Output& output : outputs) keys.push_back(output.key);
+    std::ranges::sort(keys);
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
     settings.allow(keys);
+    if (!source.missing.empty()) {
+      settings.refuse("", fmt::format("needs the key '{}'", source.missing.front()));
+    }
     values_ = std::move(source.found);
   }
 
@@ -117,7 +121,8 @@ bool Part::has(std::string_view key) {
 }
 
 void Part::require(std::string_view key) {
-  if (!has(key)) refuse(key, "must be given");
+  // Refused after the build, when all keys are known and a misspelt one can be named as such.
+  if (!has(key) && links_.reader != nullptr) blueprint_.source()->missing.emplace_back(key);
 }
 
 void Part::entry(const DeviceRef& device) {
@@ -130,6 +135,8 @@ DeviceRef Part::output(std::string_view key) {
   if (const auto known = links_.outlets.find(key); known != links_.outlets.end()) {
     return known->second;
   }
+  require(key);
+  if (!has(key)) return outside;
   if (links_.reader != nullptr) {
     // Whether it takes time is up to its code, so a loop through it is left to the limit on steps.
     links_.learnt->outputs.emplace_back(links_.reader->output(key)).at_once = false;

@@ -59,9 +59,10 @@ void ScriptedDevice::take_off(Transaction& transaction, Outcome outcome) {
   if (counts_as_waiting(transaction)) end_wait(transaction);
   cancel_event(transaction);
   transaction.due = false;
-  end_visit(transaction, outcome);
-  while (descent_of(transaction) != nullptr)
+  end_visit(transaction, transaction.timed_out ? Outcome::timed_out : outcome);
+  while (descent_of(transaction) != nullptr) {
     pop_descent(transaction).end_visit(transaction, outcome);
+  }
   transaction.place = stage().index();
 }
 
