@@ -46,5 +46,4 @@ add_test(NAME kernel.random.older_processor
 set_tests_properties(kernel.random.older_processor PROPERTIES
   ENVIRONMENT "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2,-FMA,-AVX2_Usable,-FMA_Usable")
 
-add_executable(stream_feeder EXCLUDE_FROM_ALL benchmarks/streams/feeder.cpp)
-target_link_libraries(stream_feeder PRIVATE qfarm::kernel)
+add_subdirectory(benchmarks)

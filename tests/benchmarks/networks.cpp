@@ -1,0 +1,132 @@
+// CPU time for each event of whole networks: by feature, and by size.
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <ctime>
+
+#include "qfarm/drivers/models/models.hpp"
+#include "qfarm/experiment/study/study.hpp"
+#include "qfarm/kernel/model/replicator.hpp"
+
+namespace qfarm {
+namespace {
+
+std::shared_ptr<const Point> point_of(const std::string& study) {
+  Registry registry = standard_registry();
+  registry.add(ModelKind{"mm1", mm1::build});
+  return Study::parse(study, "benchmark.toml", {}, registry).resolve(0);
+}
+
+// What it takes to build the model and run its warm-up is measured apart, and left out.
+void per_event(benchmark::State& state, const std::string& study) {
+  const auto point = point_of(study);
+  Replicator replicator;
+  double seconds = 0;
+  double events = 0;
+  const auto run = [&](const RunLength& length, double sign) {
+    const std::clock_t start = std::clock();
+    const ReplicationResult& result = replicator.run(*point->model, {.length = length});
+    seconds += sign * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+    events += sign * static_cast<double>(result.events);
+    if (!result.error.empty()) state.SkipWithError(result.error.c_str());
+  };
+  const RunLength warmup_only{.warmup = point->length.warmup, .duration = 0};
+  run(warmup_only, 0);
+  while (state.KeepRunning()) {
+    run(point->length, +1);
+    run(warmup_only, -1);
+  }
+  state.counters["ns_per_event"] = 1e9 * seconds / events;
+}
+
+void add(const std::string& name, const std::string& study) {
+  benchmark::RegisterBenchmark(name.c_str(), per_event, study)
+      ->Unit(benchmark::kMillisecond)
+      ->Iterations(1);
+}
+
+std::string source(const char* name, double rate, const char* to, int priority = 0) {
+  return fmt::format(
+      "source.{0} = {{ interval = 'exponential(rate = {1})', to = '{2}', abs_priority = {3}, "
+      "rel_priority = {3} }}\n",
+      name, rate, to, priority);
+}
+
+std::string device(const char* name, const char* to, const std::string& keys = "") {
+  return fmt::format("device.{} = {{ service = 'exponential(mean = 1)', to = '{}'{}{} }}\n", name,
+                     to, keys.empty() ? "" : ", ", keys);
+}
+
+std::string run_for(double duration, double warmup = 0) {
+  return fmt::format("sink.done = {{}}\nrun = {{ duration = {}, warmup = {} }}\n", duration,
+                     warmup);
+}
+
+void add_features() {
+  const std::string end = run_for(2e6);
+  const std::string jobs = source("jobs", 0.8, "cpu") + end;
+  const std::string types =
+      source("a", 0.2, "cpu", 1) + source("b", 0.3, "cpu", 2) + source("c", 0.3, "cpu", 3) + end;
+  add("feature/fifo", jobs + device("cpu", "done"));
+  add("feature/three_types", types + device("cpu", "done"));
+  for (const char* discipline : {"rp", "ap", "arp"}) {
+    add(fmt::format("feature/{}", discipline),
+        types + device("cpu", "done", fmt::format("discipline = '{}'", discipline)));
+  }
+  for (const char* discipline : {"rr", "lifo", "random", "sjf", "srpt", "ps"}) {
+    add(fmt::format("feature/{}", discipline),
+        jobs + device("cpu", "done", fmt::format("quantum = 0.5, discipline = '{}'", discipline)));
+  }
+  add("feature/memory",
+      source("jobs", 0.8, "core") + end + device("cpu", "free") +
+          "memory.core = { volume = 4, segment = 'uniform(0.5, 1.5)', to = 'cpu' }\n"
+          "release.free = { memory = 'core', to = 'done' }");
+  add("feature/fork_join", source("jobs", 0.8, "both") + end + device("x", "all") +
+                               device("y", "all") +
+                               "fork.both.to = ['x', 'y']\njoin.all.to = 'done'");
+  add("feature/patience", jobs + device("cpu", "done", "patience = 5, capacity = 10"));
+  add("feature/blocking",
+      jobs + device("cpu", "next") + device("next", "done", "capacity = 8, when_full = 'block'"));
+  add("feature/literal_cpp", "model = 'mm1'\nrun.duration = 2e6");
+}
+
+void add_sizes() {
+  for (int count = 10; count <= 100'000; count *= 10) {
+    add(fmt::format("devices/{}", count),
+        source("jobs", 0.7 * count, "cpu") + run_for(2e6 / count, 10) +
+            device("cpu", "done", fmt::format("count = {}", count)));
+  }
+  for (int pending = 100; pending <= 1'000'000; pending *= 100) {
+    add(fmt::format("pending/{}", pending), source("jobs", pending, "cpu") +
+                                                run_for(2e6 / pending, 3) +
+                                                device("cpu", "done", "channels = inf"));
+  }
+  for (const char* discipline :
+       {"fifo", "lifo", "random", "rp", "ap", "arp", "rr", "sjf", "srpt", "ps"}) {
+    for (int queued = 100; queued <= 1'000'000; queued *= 100) {
+      add(fmt::format("queued/{}/{}", discipline, queued),
+          fmt::format("source.g = {{ kind = 'group', size = {}, to = 'mix' }}\n", queued) +
+              "by_chance.mix.to = { high = 0.5, low = 0.5 }\n"
+              "modify.high = { abs_priority = 1, rel_priority = 1, to = 'cpu' }\n"
+              "modify.low = { abs_priority = 2, rel_priority = 2, to = 'cpu' }\n" +
+              run_for(2e6) +
+              device("cpu", "g", fmt::format("quantum = 0.5, discipline = '{}'", discipline)));
+    }
+  }
+}
+
+void start_a_replication(benchmark::State& state) {
+  const auto point = point_of(source("jobs", 0.8, "cpu") + device("cpu", "done") + run_for(1e-9));
+  Replicator replicator;
+  for (ReplicationOrder order{.length = point->length}; state.KeepRunning();
+       ++order.seed.replication) {
+    benchmark::DoNotOptimize(replicator.run(*point->model, order).events);
+  }
+}
+BENCHMARK(start_a_replication);
+
+const bool networks_are_registered = (add_features(), add_sizes(), true);
+
+}  // namespace
+}  // namespace qfarm

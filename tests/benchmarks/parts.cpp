@@ -1,0 +1,54 @@
+// The kernel's parts, each alone.
+
+#include <benchmark/benchmark.h>
+
+#include "qfarm/kernel/engine/calendar.hpp"
+#include "qfarm/kernel/measure/histogram.hpp"
+#include "qfarm/kernel/random/law.hpp"
+
+namespace qfarm {
+namespace {
+
+// Takes the earliest event out and puts a later one in, with that many pending.
+void calendar_hold(benchmark::State& state) {
+  Calendar calendar;
+  Stream stream({}, "calendar", "delay");
+  for (std::int64_t i = 0; i < state.range(0); ++i) {
+    calendar.schedule(stream.exponential(), Phase::service, {});
+  }
+  while (state.KeepRunning()) {
+    const auto now = std::bit_cast<double>(calendar.first_time_bits());
+    calendar.begin_event();
+    calendar.schedule(now + stream.exponential(), Phase::service, {});
+    calendar.finish_event();
+  }
+}
+BENCHMARK(calendar_hold)->RangeMultiplier(10)->Range(10, 1'000'000);
+
+void new_stream(benchmark::State& state) {
+  for (StreamSeed seed; state.KeepRunning(); ++seed.replication) {
+    benchmark::DoNotOptimize(Stream(seed, "cpu", "service"));
+  }
+}
+BENCHMARK(new_stream);
+
+void draw(benchmark::State& state, const Law& law) {
+  Stream stream({}, "cpu", "service");
+  while (state.KeepRunning()) benchmark::DoNotOptimize(law.distribution().draw(stream, 0));
+}
+BENCHMARK_CAPTURE(draw, uniform, laws::uniform(0, 1));
+BENCHMARK_CAPTURE(draw, exponential, laws::exponential(1));
+BENCHMARK_CAPTURE(draw, erlang, laws::erlang(3, 1));
+BENCHMARK_CAPTURE(draw, gamma, laws::gamma(1, 1.5));
+BENCHMARK_CAPTURE(draw, lognormal, laws::lognormal(1, 1.5));
+BENCHMARK_CAPTURE(draw, weibull, laws::weibull(1.5, 1));
+
+void histogram_add(benchmark::State& state) {
+  Histogram histogram;
+  Stream stream({}, "done", "value");
+  while (state.KeepRunning()) histogram.add(stream.exponential());
+}
+BENCHMARK(histogram_add);
+
+}  // namespace
+}  // namespace qfarm
