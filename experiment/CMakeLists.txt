@@ -10,3 +10,17 @@ target_link_libraries(qfarm_experiment PUBLIC qfarm::kernel PRIVATE fmt::fmt Boo
 target_include_directories(qfarm_experiment SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(qfarm_experiment PRIVATE
   tomlplusplus::tomlplusplus muparser::muparser ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
+
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+target_link_libraries(qfarm_experiment PRIVATE
+  hdf5::hdf5_hl hdf5::hdf5 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB)
+target_compile_definitions(qfarm_experiment PRIVATE QFARM_WITH_MPI=$<BOOL:${QFARM_MPI}>)
+if(QFARM_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  target_link_libraries(qfarm_experiment PRIVATE MPI::MPI_CXX)
+endif()

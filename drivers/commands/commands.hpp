@@ -6,10 +6,18 @@ namespace qfarm {
 
 Command check_command();
 Command graph_command();
+Command run_command();
+Command show_command();
 Command trace_command();
 
 inline std::vector<Command> all_commands() {
-  return {check_command(), trace_command(), graph_command()};
+  return {
+      run_command(),  //
+      check_command(),
+      show_command(),
+      trace_command(),
+      graph_command(),
+  };
 }
 
 }  // namespace qfarm

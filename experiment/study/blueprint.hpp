@@ -38,6 +38,7 @@ class Blueprint {
   void check_unused_parameters();
 
   std::vector<std::filesystem::path> input_files() const { return sources_.input_files(); }
+  bool has_plugins() const { return !plugins_.empty(); }
 
   std::string title;
   RunOptions options;

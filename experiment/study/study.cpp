@@ -26,6 +26,7 @@ struct Study::Contents {
   std::vector<std::string> metrics;
   std::vector<std::string> warnings;
   std::vector<std::filesystem::path> input_files;
+  bool has_plugins = false;
 };
 
 Study Study::load(const std::filesystem::path& file, const Overrides& overrides,
@@ -55,6 +56,7 @@ Study Study::parse(std::string text, const std::filesystem::path& file, const Ov
     contents->fingerprints = std::move(survey.fingerprints);
     contents->metrics = std::move(survey.columns);
     contents->input_files = blueprint.input_files();
+    contents->has_plugins = blueprint.has_plugins();
     for (const auto* warnings : {&blueprint.warnings, &survey.warnings}) {
       for (const loading::Warning& warning : *warnings) {
         contents->warnings.push_back(at_place(file, warning.place, warning.message));
@@ -83,6 +85,7 @@ const std::vector<std::string>& Study::aliases() const {
 const std::map<std::string, std::string>& Study::slurm() const {
   return contents_->blueprint->slurm;
 }
+bool Study::has_plugins() const { return contents_->has_plugins; }
 const std::vector<std::filesystem::path>& Study::input_files() const {
   return contents_->input_files;
 }

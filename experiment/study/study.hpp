@@ -72,6 +72,7 @@ class Study {
   const std::map<std::string, std::string>& slurm() const;
   /// The plugins and CSV files that the study reads, as it spells their paths.
   const std::vector<std::filesystem::path>& input_files() const;
+  bool has_plugins() const;
   /// Each reads `FILE:LINE:COLUMN: what is doubtful`.
   const std::vector<std::string>& warnings() const;
 

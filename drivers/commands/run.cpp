@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include "qfarm/drivers/commands/commands.hpp"
+#include "qfarm/drivers/progress_bar.hpp"
+#include "qfarm/drivers/run_options.hpp"
+#include "qfarm/drivers/study_options.hpp"
+#include "qfarm/drivers/summary.hpp"
+#include "qfarm/drivers/terminal.hpp"
+#include "qfarm/experiment/farm/signals.hpp"
+
+namespace qfarm {
+namespace {
+
+std::string describe_effort(const RunOutcome& outcome) {
+  const Progress& progress = outcome.progress;
+  if (progress.workers == 0) return "Nothing was left to run.";
+  return fmt::format(
+      "Ran {} in {} on {}{}{}.", counted(progress.finished - progress.reused, "replication"),
+      format_duration(progress.seconds), counted(progress.workers, "thread"),
+      outcome.ranks > 1 ? " in " + counted(outcome.ranks, "rank") : "",
+      progress.reused > 0 ? fmt::format(", and reused {}", fmt::group_digits(progress.reused))
+                          : "");
+}
+
+int run_the_study(const Arguments& arguments) {
+  stop_on_signals();
+  RunSettings settings = read_run_settings(arguments);
+  const bool quiet = arguments.has("quiet");
+  ProgressBar bar;
+  settings.on_warning = print_warning;
+  if (!quiet) settings.on_progress = [&](const Progress& progress) { bar.show(progress); };
+  const RunOutcome outcome = run_study([&] { return load_study(arguments); }, settings);
+  bar.erase();
+  // A launcher ends the whole job when one rank fails, so only rank 0 gives the verdict.
+  if (!outcome.is_leader) return exit_done;
+
+  const ResultsFile results(settings.output);
+  if (!quiet && outcome.complete && settings.shard.count == 1) print_summary(results);
+  if (!quiet) {
+    print_remark(
+        fmt::format("{} Results are in {}.", describe_effort(outcome), settings.output.string()));
+  }
+  print_doubts(results);
+  if (!outcome.complete) {
+    print_remark(fmt::format("Stopped early, at {}. The same command continues.",
+                             describe_progress(outcome.progress)));
+  }
+  return exit_code_for(results);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .operand = "STUDY",
+          .summary = "Run a study, or continue it, and write its results",
+          .example = "qfarm run mmc.toml -o mmc.h5 --replications 50",
+          .options = with_run_options({}),
+          .run = run_the_study};
+}
+
+}  // namespace qfarm

@@ -1,0 +1,275 @@
+#include "qfarm/drivers/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "qfarm/drivers/terminal.hpp"
+#include "qfarm/experiment/study/words.hpp"
+
+namespace qfarm {
+namespace {
+
+constexpr std::size_t most_summary_rows = 20;
+constexpr std::size_t screen_columns = 100;
+constexpr std::size_t most_failures_shown = 3;
+constexpr std::size_t most_points_named = 4;
+
+/// The metrics, those that a reader most likely wants first.
+std::vector<std::size_t> metrics_by_interest(const ResultsFile& results, std::size_t point) {
+  const Catalogue& catalogue = results.catalogue();
+  const std::vector<Estimate> estimates = results.estimates_at(point);
+  std::vector<std::string> chosen;
+  if (catalogue.options.precision) chosen = catalogue.options.precision->metrics;
+  for (const Column& column : catalogue.layout(point).columns) {
+    if (column.source == Column::Source::derived) chosen.push_back(column.name);
+  }
+  const auto is_of_sink = [&](const std::string& name) {
+    const std::string sibling = name.substr(0, name.rfind('.')) + ".response_time";
+    return std::ranges::find(catalogue.metrics, sibling) != catalogue.metrics.end();
+  };
+  constexpr std::array patterns{"*.response_time", "*.response_time.p*", "*_probability",
+                                "*.goodput",       "*.utilization",      "*.throughput",
+                                "*.waiting_time",  "system.population"};
+  std::vector<std::pair<double, std::size_t>> ranked;
+  for (std::size_t metric = 0; metric < catalogue.metrics.size(); ++metric) {
+    const std::string& name = catalogue.metrics[metric];
+    const auto* pattern = std::ranges::find_if(
+        patterns, [&](const char* each) { return loading::matches_pattern(each, name); });
+    auto rank = static_cast<double>(pattern - patterns.begin());
+    // The busiest device first.
+    if (name.ends_with(".utilization") && estimates[metric].value > 0) {
+      rank -= estimates[metric].value / 2;
+    }
+    if (name.ends_with(".throughput") && catalogue.metrics.size() < 1000 && is_of_sink(name)) {
+      rank = 3.25;
+    }
+    if (name.find(':') != std::string::npos) rank += patterns.size();
+    if (std::ranges::find(chosen, name) != chosen.end()) rank = -1;
+    ranked.emplace_back(rank, metric);
+  }
+  std::ranges::sort(ranked);
+  std::vector<std::size_t> order;
+  for (const auto& each : ranked) order.push_back(each.second);
+  return order;
+}
+
+/// Points that have results, spread evenly if there are too many to show.
+std::vector<std::size_t> points_to_show(const ResultsFile& results) {
+  std::vector<std::size_t> all;
+  for (std::size_t point = 0; point < results.health().size(); ++point) {
+    if (results.health()[point].finished > 0) all.push_back(point);
+  }
+  if (all.size() <= most_summary_rows) return all;
+  std::vector<std::size_t> some;
+  for (std::size_t row = 0; row < most_summary_rows; ++row) {
+    some.push_back(all[row * (all.size() - 1) / (most_summary_rows - 1)]);
+  }
+  return some;
+}
+
+/// Returns how many metrics it showed.
+std::size_t print_one_point(const ResultsFile& results) {
+  std::vector<std::size_t> metrics = metrics_by_interest(results, 0);
+  metrics.resize(std::min(metrics.size(), most_summary_rows));
+  std::ranges::sort(metrics);
+  const std::vector<Estimate> estimates = results.estimates_at(0);
+  Table table(Format::table, {"metric", "estimate"});
+  for (const std::size_t metric : metrics) {
+    table.add({results.catalogue().metrics[metric], format_estimate(estimates[metric])});
+  }
+  table.finish();
+  return metrics.size();
+}
+
+std::string remarks_on(const ResultsFile& results, std::size_t point) {
+  const PointHealth& health = results.health()[point];
+  const PointEntry& entry = results.catalogue().points[point];
+  if (health.failed > 0) return "failed";
+  if (health.growing) return "growing";
+  if (health.too_short) return "too short";
+  return results.catalogue().options.precision && !entry.converged ? "not converged" : "";
+}
+
+std::size_t print_points(const ResultsFile& results, const std::vector<std::size_t>& points) {
+  constexpr std::size_t most_factor_columns = 50;
+  const Catalogue& catalogue = results.catalogue();
+  std::vector<std::string> header;
+  std::vector<std::vector<Table::Cell>> rows(points.size());
+  std::size_t used = 0;
+  const auto add_column = [&](const std::string& name, std::size_t room, const auto& cell_at) {
+    std::vector<Table::Cell> cells;
+    std::size_t width = display_width(name);
+    for (const std::size_t point : points) {
+      const Table::Cell& cell = cells.emplace_back(cell_at(point));
+      width = std::max(width, std::holds_alternative<double>(cell)
+                                  ? fmt::formatted_size("{:.6g}", std::get<double>(cell))
+                                  : display_width(std::get<std::string>(cell)));
+    }
+    if (used + width > room) return false;
+    used += width + 2;
+    header.push_back(name);
+    for (std::size_t row = 0; row < rows.size(); ++row) rows[row].push_back(cells[row]);
+    return true;
+  };
+
+  add_column("point", screen_columns, [](std::size_t point) { return static_cast<double>(point); });
+  for (std::size_t factor = 0; factor < catalogue.factors.size(); ++factor) {
+    add_column(catalogue.factors[factor].name, most_factor_columns,
+               [&](std::size_t point) { return catalogue.level(point, factor); });
+  }
+  if (catalogue.options.precision) {
+    add_column("n", screen_columns, [&](std::size_t point) {
+      return static_cast<double>(results.health()[point].finished);
+    });
+  }
+  const auto remark = [&](std::size_t point) { return remarks_on(results, point); };
+  std::size_t room = screen_columns;
+  for (const std::size_t point : points) {
+    if (!remark(point).empty()) room = std::min(room, screen_columns - 2 - remark(point).size());
+  }
+  std::map<std::size_t, std::vector<Estimate>> estimates;
+  for (const std::size_t point : points) estimates[point] = results.estimates_at(point);
+  std::size_t shown = 0;
+  for (const std::size_t metric : metrics_by_interest(results, points.back())) {
+    const auto figure = [&](std::size_t point) {
+      return format_estimate(estimates[point][metric]);
+    };
+    if (!add_column(catalogue.metrics[metric], shown == 0 ? SIZE_MAX : room, figure)) break;
+    ++shown;
+  }
+  add_column("", SIZE_MAX, remark);
+
+  Table table(Format::table, header);
+  for (const std::vector<Table::Cell>& row : rows) table.add(row);
+  table.finish();
+  return shown;
+}
+
+void warn_of_points(const Catalogue& catalogue, const std::function<bool(std::size_t)>& applies,
+                    std::string_view problem) {
+  std::string names;
+  std::size_t count = 0;
+  for (std::size_t point = 0; point < catalogue.points.size(); ++point) {
+    if (applies(point) && ++count <= most_points_named) names += "\n  " + catalogue.describe(point);
+  }
+  if (count > most_points_named) names += fmt::format("\n  and {} more", count - most_points_named);
+  if (count > 0) print_warning(fmt::format("at {} {}:{}", counted(count, "point"), problem, names));
+}
+
+std::uint64_t count_failures(const ResultsFile& results) {
+  std::uint64_t count = 0;
+  for (const PointHealth& health : results.health()) count += health.failed;
+  return count;
+}
+
+void print_failures(const ResultsFile& results) {
+  const std::uint64_t count = count_failures(results);
+  if (count == 0) return;
+  const Catalogue& catalogue = results.catalogue();
+  print_remark(fmt::format("error: {} failed; {}", counted(count, "replication"),
+                           catalogue.options.ignore_errors
+                               ? "the estimates leave them out, and may be biased"
+                               : "a point with a failure has no estimates"));
+  for (const Failure& failure : results.failures(most_failures_shown)) {
+    print_remark(fmt::format("  {}, replication {}: {}\n    to replay it: {}",
+                             catalogue.describe(failure.point), failure.replication,
+                             failure.message,
+                             catalogue.replay_command(failure.point, failure.replication)));
+  }
+  if (count > most_failures_shown) {
+    print_remark(fmt::format("  and {} more, in the dataset qf_failure_message",
+                             count - most_failures_shown));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> point_header(const Catalogue& catalogue) {
+  std::vector<std::string> header{"point"};
+  for (const FactorLevels& factor : catalogue.factors) header.push_back(factor.name);
+  return header;
+}
+
+std::vector<Table::Cell> point_cells(const Catalogue& catalogue, std::size_t point) {
+  std::vector<Table::Cell> cells{static_cast<double>(point)};
+  for (std::size_t factor = 0; factor < catalogue.factors.size(); ++factor) {
+    cells.push_back(catalogue.level(point, factor));
+  }
+  return cells;
+}
+
+void print_summary(const ResultsFile& results) {
+  const Catalogue& catalogue = results.catalogue();
+  const std::vector<std::size_t> points = points_to_show(results);
+  if (points.empty()) return;
+  if (!catalogue.title.empty()) print_output(printable(catalogue.title) + "\n\n");
+  const std::size_t metrics =
+      catalogue.points.size() == 1 ? print_one_point(results) : print_points(results, points);
+  std::string note =
+      fmt::format("\nIntervals are at {:g}% confidence.", 100 * catalogue.options.confidence);
+  if (catalogue.options.replications == 1 && !catalogue.options.precision) {
+    note = "\nOne replication gives no intervals.";
+  }
+  if (points.size() < catalogue.points.size() || metrics < catalogue.metrics.size()) {
+    const std::string of_points =
+        points.size() < catalogue.points.size()
+            ? fmt::format("{} of {} and ", points.size(), counted(catalogue.points.size(), "point"))
+            : "";
+    note += fmt::format(" These are {}{} of {}.\nFor all: qfarm show {}", of_points, metrics,
+                        counted(catalogue.metrics.size(), "metric"),
+                        printable(shell_word(results.path().string())));
+  }
+  print_output(note + '\n');
+}
+
+void print_doubts(const ResultsFile& results) {
+  const Catalogue& catalogue = results.catalogue();
+  const std::vector<PointHealth>& health = results.health();
+  print_failures(results);
+  warn_of_points(
+      catalogue, [&](std::size_t point) { return health[point].growing; },
+      "the population keeps growing, so there is no steady state to estimate (overloaded?)");
+  warn_of_points(
+      catalogue, [&](std::size_t point) { return health[point].too_short; },
+      "the run is too short for the start-up to die away; raise [run] duration");
+  warn_of_points(
+      catalogue,
+      [&](std::size_t point) {
+        const PointEntry& entry = catalogue.points[point];
+        return catalogue.options.precision && entry.settled && !entry.converged &&
+               (health[point].failed == 0 || catalogue.options.ignore_errors);
+      },
+      "the estimates did not converge to the precision; raise max_replications or the duration");
+  const auto thin_tails = results.thin_tails();
+  if (thin_tails.empty()) return;
+  const std::map<std::size_t, std::size_t> thin(thin_tails.begin(), thin_tails.end());
+  warn_of_points(
+      catalogue, [&](std::size_t point) { return thin.contains(point); },
+      fmt::format("a quantile, such as {}, has too few observations in its tail; run longer",
+                  catalogue.metrics[thin_tails.front().second]));
+}
+
+void warn_if_partial(const ResultsFile& results) {
+  const std::string path = results.path().string();
+  if (const Shard shard = results.catalogue().shard; shard.count > 1) {
+    print_warning(fmt::format("{} is only shard {}; 'qfarm merge' joins it with the others", path,
+                              shard.text()));
+  }
+  if (!results.complete()) {
+    // What finishes first is not a fair sample.
+    print_warning(
+        fmt::format("{} is incomplete, so its estimates may be biased; to finish it, repeat: {}",
+                    path, results.catalogue().command));
+  }
+}
+
+ExitCode exit_code_for(const ResultsFile& results) {
+  if (!results.complete()) return exit_stopped;
+  return count_failures(results) > 0 ? exit_model_errors : exit_done;
+}
+
+}  // namespace qfarm

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "qfarm/drivers/table.hpp"
+#include "qfarm/experiment/store/results_file.hpp"
+
+namespace qfarm {
+
+/// "point" and the factors' names, which begin the header of a table of points.
+std::vector<std::string> point_header(const Catalogue& catalogue);
+/// The cells under that header.
+std::vector<Table::Cell> point_cells(const Catalogue& catalogue, std::size_t point);
+
+/// The chief estimates, on one screen.
+void print_summary(const ResultsFile& results);
+
+/// To standard error: all that should keep a reader from trusting an estimate.
+void print_doubts(const ResultsFile& results);
+
+/// Warns of a file that is incomplete, or only a shard.
+void warn_if_partial(const ResultsFile& results);
+
+/// For a command that has written these results.
+ExitCode exit_code_for(const ResultsFile& results);
+
+}  // namespace qfarm

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <exception>
+
+#include "qfarm/experiment/farm/crew.hpp"
+#include "qfarm/experiment/farm/ranks.hpp"
+#include "qfarm/experiment/farm/scheduler.hpp"
+
+namespace qfarm::farm {
+
+/// What it cost rank 0 to feed the workers.
+struct CoordinatorLoad {
+  std::uint64_t parcels = 0;
+  double busy_seconds = 0;  ///< of CPU time, on parcels
+};
+
+/// Rank 0's part: hands out batches to the threads of all ranks, its own too, and takes in their
+/// results. It is the only writer of the journal.
+class Coordinator {
+ public:
+  /// Keeps the references.
+  Coordinator(Ranks& ranks, Crew& crew, Scheduler& scheduler, Archive& archive)
+      : ranks_(ranks), crew_(crew), scheduler_(scheduler), archive_(archive) {}
+
+  /// Returns when the scheduler is finished, or a rank was signalled, or `go_on`, which is called
+  /// ten times a second, says no. Even if it throws, all ranks have been dismissed.
+  void run(const std::function<bool()>& go_on);
+
+  const CoordinatorLoad& load() const { return load_; }
+
+ private:
+  struct Waiting {
+    int rank = 0;
+    Request request;
+  };
+
+  void serve(const std::function<bool()>& go_on);
+  bool take_parcels();
+  void take(int rank, const Parcel& parcel);
+  void feed();
+  void dismiss();
+  void attempt(const std::function<void()>& step);
+
+  Ranks& ranks_;
+  Crew& crew_;
+  Scheduler& scheduler_;
+  Archive& archive_;
+  std::deque<Waiting> waiting_;
+  int ranks_gone_ = 0;
+  bool was_signalled_ = false;
+  std::exception_ptr failure_;
+  CoordinatorLoad load_;
+};
+
+/// Any other rank's part: passes parcels and orders between its crew and rank 0, until dismissed.
+void follow_coordinator(Ranks& ranks, Crew& crew);
+
+}  // namespace qfarm::farm

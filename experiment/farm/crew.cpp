@@ -1,0 +1,135 @@
+#include "qfarm/experiment/farm/crew.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "qfarm/experiment/farm/isolated_bench.hpp"
+
+namespace qfarm::farm {
+namespace {
+
+constexpr std::chrono::milliseconds time_between_sweeps{200};
+constexpr double least_batch_seconds = 0.1;
+constexpr double batches_a_second = 500;  ///< of all workers together, at most
+constexpr double most_tasks_in_a_batch = 1 << 16;
+constexpr double most_batch_growth = 8;
+constexpr std::size_t most_batch_bytes = 16 << 20;
+
+}  // namespace
+
+Crew::Crew(const Study& study, std::uint32_t threads, bool isolate)
+    : study_(study), points_(study), seats_(threads) {
+  if (!isolate) return;
+  for (Seat& seat : seats_) seat.bench = std::make_unique<IsolatedBench>(study, stop_);
+}
+
+void Crew::start(std::uint32_t workers) {
+  batch_time_ =
+      std::chrono::duration<double>(std::max(least_batch_seconds, workers / batches_a_second));
+  team_ = std::thread([this] { run_team(); });
+}
+
+// The owner's thread stays out of the team, so the run goes on however few threads OpenMP grants.
+void Crew::run_team() {
+  omp_set_dynamic(0);
+#pragma omp parallel num_threads(size())
+  {
+    std::string failure;
+    try {
+      work(static_cast<std::uint32_t>(omp_get_thread_num()));
+    } catch (const std::bad_alloc&) {
+      failure = "out of memory; the same command continues, and fewer --threads need less";
+    } catch (const std::exception& error) {
+      failure = error.what();
+    }
+    const std::lock_guard lock(mutex_);
+    if (!failure.empty()) news_.failure = failure;
+    has_news_.notify_one();
+  }
+}
+
+// Nobody knows what a point costs until it has run. So a thread sizes its next batch by its last,
+// and gives back the rest of one that turns out to take too long.
+void Crew::work(std::uint32_t thread) {
+  Seat& seat = seats_[thread];
+  // Made here, so that its memory is near this thread's core.
+  std::optional<DirectBench> direct;
+  Bench& bench = seat.bench ? *seat.bench : direct.emplace(study_, points_, stop_);
+  std::string entry;
+  double size = 1;
+  for (Batch batch = ask({thread, 1}, {}); !batch.empty();) {
+    const Clock::time_point start = Clock::now();
+    std::chrono::duration<double> elapsed{};
+    std::size_t done = 0;
+    std::size_t bytes = 0;
+    while (done < batch.size() && elapsed < 2 * batch_time_ && bytes < most_batch_bytes) {
+      entry.clear();
+      if (stop_ || !bench.perform(batch[done++], entry)) return;
+      bytes += entry.size();
+      elapsed = Clock::now() - start;
+      const std::lock_guard lock(seat.entries_mutex);
+      seat.entries += entry;
+    }
+    const double fitting = static_cast<double>(done) * (batch_time_ / elapsed);
+    size = std::clamp(fitting, 1.0, std::min(size * most_batch_growth, most_tasks_in_a_batch));
+    batch = ask({thread, static_cast<std::uint32_t>(size)}, std::span(batch).subspan(done));
+  }
+}
+
+Batch Crew::ask(Request request, std::span<const Task> unstarted) {
+  Seat& seat = seats_[request.thread];
+  std::unique_lock lock(mutex_);
+  news_.requests.push_back(request);
+  news_.unstarted.insert(news_.unstarted.end(), unstarted.begin(), unstarted.end());
+  has_news_.notify_one();
+  seat.has_batch.wait(lock, [&] { return stop_ || !seat.batch.empty(); });
+  return std::exchange(seat.batch, {});
+}
+
+void Crew::wait(std::chrono::microseconds most) {
+  std::unique_lock lock(mutex_);
+  has_news_.wait_for(lock, most, [&] { return !news_.is_empty(); });
+}
+
+Parcel Crew::collect() {
+  std::unique_lock lock(mutex_);
+  Parcel parcel = std::exchange(news_, {});
+  lock.unlock();
+  const auto empty_seat = [&](Seat& seat) {
+    const std::lock_guard seat_lock(seat.entries_mutex);
+    parcel.entries += seat.entries;
+    seat.entries.clear();
+  };
+  if (const Clock::time_point now = Clock::now();
+      stop_ || now - last_sweep_ > time_between_sweeps) {
+    last_sweep_ = now;
+    std::ranges::for_each(seats_, empty_seat);
+  } else {
+    for (const Request& request : parcel.requests) empty_seat(seats_[request.thread]);
+  }
+  return parcel;
+}
+
+void Crew::deliver(Order order) {
+  Seat& seat = seats_.at(order.thread);
+  {
+    const std::lock_guard lock(mutex_);
+    seat.batch = std::move(order.batch);
+  }
+  seat.has_batch.notify_one();
+}
+
+void Crew::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stop_ = true;
+  }
+  for (Seat& seat : seats_) seat.has_batch.notify_one();
+  if (team_.joinable()) team_.join();
+  // ThreadSanitizer cannot see OpenMP's barrier, but it can see that each thread left by this lock.
+  const std::lock_guard lock(mutex_);
+}
+
+}  // namespace qfarm::farm

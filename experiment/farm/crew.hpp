@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "qfarm/experiment/farm/bench.hpp"
+
+namespace qfarm::farm {
+
+/// The simulating threads of one rank. They never touch files or MPI: the thread that owns the
+/// crew collects their parcels and brings them orders.
+class Crew {
+ public:
+  /// Keeps the reference. With `isolate`, it forks, so the process should have no other thread.
+  Crew(const Study& study, std::uint32_t threads, bool isolate);
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew() { stop(); }
+
+  /// `workers` is the number of threads in all ranks together.
+  void start(std::uint32_t workers);
+  /// Returns as soon as a thread asks for work or fails, or else after `most`.
+  void wait(std::chrono::microseconds most);
+  /// Threads' requests come at once, and their results at least five times a second.
+  Parcel collect();
+  void deliver(Order order);
+  /// Cuts short what is under way, and waits for the threads. Results remain to be collected.
+  void stop();
+
+  std::uint32_t size() const { return static_cast<std::uint32_t>(seats_.size()); }
+  const PointCache& points() const { return points_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct alignas(64) Seat {
+    std::unique_ptr<Bench> bench;
+    std::mutex entries_mutex;
+    std::string entries;
+    Batch batch;  ///< under the crew's mutex
+    std::condition_variable has_batch;
+  };
+
+  void run_team();
+  void work(std::uint32_t thread);
+  Batch ask(Request request, std::span<const Task> unstarted);
+
+  const Study& study_;
+  PointCache points_;
+  std::atomic<bool> stop_{false};
+  std::deque<Seat> seats_;
+  std::chrono::duration<double> batch_time_{};
+  Clock::time_point last_sweep_;
+
+  std::mutex mutex_;
+  std::condition_variable has_news_;
+  Parcel news_;
+  std::thread team_;
+};
+
+}  // namespace qfarm::farm

@@ -1,0 +1,97 @@
+#include "qfarm/experiment/farm/launch.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "qfarm/experiment/errors.hpp"
+
+namespace qfarm::farm {
+namespace {
+
+bool is_in_environment(const char* name) { return std::getenv(name) != nullptr; }
+
+/// 0 if it is not set.
+long count_in_environment(const char* name) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? 0 : std::clamp(std::strtol(text, nullptr, 10), 0L, 1L << 20);
+}
+
+long ranks_on_this_node() {
+  return std::max({1L, count_in_environment("OMPI_COMM_WORLD_LOCAL_SIZE"),
+                   count_in_environment("MPI_LOCALNRANKS")});
+}
+
+long cpus_of_this_node() { return ::sysconf(_SC_NPROCESSORS_ONLN); }
+
+}  // namespace
+
+bool is_under_launcher() {
+  return is_in_environment("OMPI_COMM_WORLD_SIZE") || is_in_environment("PMIX_RANK") ||
+         is_in_environment("PMI_RANK");
+}
+
+void check_launch(int ranks, const std::string& command) {
+  const long by_mpirun =
+      std::max(count_in_environment("OMPI_COMM_WORLD_SIZE"), count_in_environment("PMI_SIZE"));
+  const long by_srun = count_in_environment("SLURM_STEP_NUM_TASKS");
+  // mpirun starts its own daemons with srun, so its count comes first.
+  const long copies = by_mpirun > 0 ? by_mpirun : by_srun;
+  if (ranks > 1 || copies <= 1) return;
+  const std::string problem =
+      fmt::format("{} copies of qfarm were started that cannot reach each other", copies);
+  if (!QFARM_WITH_MPI) {
+    throw Refusal(fmt::format(
+        "{}: this one was built without MPI. Start one copy, which uses all cores of its node, "
+        "give each copy a --shard, or build with -DQFARM_MPI=ON",
+        problem));
+  }
+  if (is_in_environment("SLURM_STEP_NUM_TASKS") && !is_in_environment("OMPI_COMM_WORLD_SIZE")) {
+    throw Refusal(fmt::format("{}, and each would run the whole study. Use:\n  srun --mpi=pmix {}",
+                              problem, command));
+  }
+  throw Refusal(fmt::format(
+      "{}: the launcher is of another MPI library than qfarm was built with. Use that library's:\n"
+      "  mpirun -np {} --bind-to none {}",
+      problem, copies, command));
+}
+
+std::uint32_t default_threads() {
+  if (const long asked = count_in_environment("OMP_NUM_THREADS"); asked > 0) {
+    return static_cast<std::uint32_t>(asked);
+  }
+  long threads = std::min<long>(omp_get_num_procs(), cpus_of_this_node() / ranks_on_this_node());
+  if (const long granted = count_in_environment("SLURM_CPUS_PER_TASK"); granted > 0) {
+    threads = std::min(threads, granted);
+  }
+  return static_cast<std::uint32_t>(std::max(threads, 1L));
+}
+
+std::optional<std::string> binding_warning(std::uint32_t threads, bool is_default) {
+  const long usable = omp_get_num_procs();
+  const bool is_bound_by_mpirun =
+      is_in_environment("OMPI_COMM_WORLD_SIZE") && usable < cpus_of_this_node();
+  if (threads > usable) {
+    const std::string advice =
+        is_bound_by_mpirun
+            ? fmt::format("give mpirun --bind-to none, or --map-by slot:PE={}", threads)
+        : is_in_environment("SLURM_JOB_ID")
+            ? fmt::format("give both sbatch and srun --cpus-per-task={}", threads)
+            : fmt::format("--threads {} would be as fast", usable);
+    return fmt::format("{} threads share {} usable CPU{}; {}", threads, usable,
+                       usable == 1 ? "" : "s", advice);
+  }
+  if (is_default && is_bound_by_mpirun && !is_in_environment("SLURM_JOB_ID") &&
+      2 * usable * ranks_on_this_node() <= cpus_of_this_node()) {
+    return fmt::format(
+        "the ranks on this node are bound to {} of its {} CPUs; to use all, give mpirun "
+        "--bind-to none",
+        usable * ranks_on_this_node(), cpus_of_this_node());
+  }
+  return std::nullopt;
+}
+
+}  // namespace qfarm::farm

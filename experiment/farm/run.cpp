@@ -1,0 +1,211 @@
+#include "qfarm/experiment/farm/run.hpp"
+
+#include <fmt/core.h>
+
+#include "qfarm/experiment/farm/coordinator.hpp"
+#include "qfarm/experiment/farm/launch.hpp"
+#include "qfarm/experiment/farm/pulse.hpp"
+#include "qfarm/experiment/farm/signals.hpp"
+#include "qfarm/experiment/store/bytes.hpp"
+#include "qfarm/experiment/store/output.hpp"
+
+namespace qfarm::farm {
+namespace {
+
+/// A rank's first message.
+struct Greeting {
+  std::uint32_t threads = 0;
+  std::uint64_t study_digest = 0;
+  std::string failure;
+
+  std::string encode() const {
+    std::string bytes;
+    ByteWriter writer(bytes);
+    writer.put(threads);
+    writer.put(study_digest);
+    writer.put_list(failure);
+    return bytes;
+  }
+
+  static Greeting decode(std::string_view bytes) {
+    ByteReader reader(bytes);
+    Greeting greeting{reader.get<std::uint32_t>(), reader.get<std::uint64_t>()};
+    reader.get_list(greeting.failure);
+    return greeting;
+  }
+};
+
+std::uint64_t digest_of_points(const Study& study) {
+  std::uint64_t digest = 0;
+  for (std::size_t point = 0; point < study.point_count(); ++point) {
+    digest = digest * 31 + study.fingerprint(point).low;
+  }
+  return digest;
+}
+
+/// One rank's part in one run.
+class RankRun {
+ public:
+  explicit RankRun(const RunSettings& settings) : settings_(settings) {}
+
+  RunOutcome run(const std::function<Study()>& load) {
+    prepare(load);  // before MPI starts its threads, since it may fork
+    Ranks ranks;
+    check_launch(ranks.size(), settings_.command);
+    if (ranks.rank() == 0) return lead(ranks);
+    ranks.send(0, greeting_.encode());
+    const auto workers = ByteReader(ranks.receive().bytes).get<std::uint32_t>();
+    if (workers == 0) return {};
+    crew_->start(workers);
+    follow_coordinator(ranks, *crew_);
+    return {};
+  }
+
+ private:
+  void prepare(const std::function<Study()>& load) {
+    try {
+      const Study& study = study_.emplace(load());
+      greeting_.threads = settings_.threads > 0 ? settings_.threads : default_threads();
+      greeting_.study_digest = digest_of_points(study);
+      crew_.emplace(study, greeting_.threads, settings_.isolate.value_or(study.has_plugins()));
+    } catch (const std::exception& error) {
+      failure_ = std::current_exception();
+      greeting_.failure = error.what();
+    }
+  }
+
+  void warn(const std::string& warning) const {
+    if (settings_.on_warning) settings_.on_warning(warning);
+  }
+
+  double seconds_so_far() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+  /// Returns the number of threads in all ranks.
+  std::uint32_t hear_greetings(Ranks& ranks) const {
+    std::uint32_t workers = greeting_.threads;
+    std::string problem;
+    for (int count = 1; count < ranks.size(); ++count) {
+      const Ranks::Message message = ranks.receive();
+      const Greeting greeting = Greeting::decode(message.bytes);
+      workers += greeting.threads;
+      if (!greeting.failure.empty()) {
+        problem = fmt::format("rank {}: {}", message.from, greeting.failure);
+      } else if (greeting.study_digest != greeting_.study_digest) {
+        problem = fmt::format(
+            "rank {} has another study than rank 0; all nodes must see the same study, input "
+            "files, plugins and qfarm",
+            message.from);
+      }
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    if (!problem.empty()) throw Refusal(problem);
+    return workers;
+  }
+
+  /// 0 sends them home.
+  static void announce_workers(Ranks& ranks, std::uint32_t workers) {
+    std::string bytes;
+    ByteWriter(bytes).put(workers);
+    for (int rank = 1; rank < ranks.size(); ++rank) ranks.send(rank, bytes);
+  }
+
+  void claim_output() {
+    for (const std::string& warning : study_->warnings()) warn(warning);
+    if (const auto warning = binding_warning(greeting_.threads, settings_.threads == 0)) {
+      warn(*warning);
+    }
+    catalogue_ = Catalogue::of(*study_);
+    catalogue_.shard = settings_.shard;
+    catalogue_.command = settings_.command;
+    output_.emplace(settings_.output, catalogue_, [this](const std::string& text) { warn(text); });
+    pulse_.emplace(output_->folder());
+    output_->gather(settings_.force, [&](std::size_t point, Archive& archive) {
+      const std::shared_ptr<const Point> resolved = study_->resolve(point);
+      catalogue_.set_layout(point, Layout::of(*resolved));
+      PrecisionRule rule(catalogue_.options, *resolved);
+      advance_rule(rule, point, archive, catalogue_.points[point]);
+    });
+  }
+
+  RunOutcome lead(Ranks& ranks) {
+    std::optional<Scheduler> scheduler;
+    try {
+      const std::uint32_t workers = hear_greetings(ranks);
+      claim_output();
+      if (!output_->is_final()) scheduler.emplace(*study_, catalogue_, output_->archive(), workers);
+    } catch (...) {
+      announce_workers(ranks, 0);
+      throw;
+    }
+    RunOutcome outcome{.is_leader = true, .ranks = static_cast<std::uint32_t>(ranks.size())};
+    announce_workers(ranks, scheduler ? scheduler->progress().workers : 0);
+    outcome.complete = !scheduler || coordinate(ranks, *scheduler, outcome);
+    if (scheduler) {
+      find_layouts();
+      output_->commit(outcome.complete);
+    }
+    return outcome;
+  }
+
+  /// Returns whether all is done.
+  bool coordinate(Ranks& ranks, Scheduler& scheduler, RunOutcome& outcome) {
+    const double start = seconds_so_far();
+    const auto take_stock = [&] {
+      outcome.progress = scheduler.progress();
+      outcome.progress.seconds = seconds_so_far() - start;
+      pulse_->set(outcome.progress);
+    };
+    crew_->start(scheduler.progress().workers);
+    Coordinator coordinator(ranks, *crew_, scheduler, output_->archive());
+    coordinator.run([&] {
+      take_stock();
+      if (settings_.on_progress) settings_.on_progress(outcome.progress);
+      return !stop_was_signalled() && !(settings_.should_stop && settings_.should_stop()) &&
+             !(settings_.max_seconds && seconds_so_far() >= *settings_.max_seconds);
+    });
+    take_stock();
+    outcome.messages = coordinator.load().parcels;
+    outcome.coordinator_seconds = coordinator.load().busy_seconds;
+    return scheduler.is_finished();
+  }
+
+  void find_layouts() {
+    crew_->points().tell_layouts(catalogue_);
+    for (std::size_t point = 0; point < catalogue_.points.size(); ++point) {
+      if (catalogue_.points[point].layout == PointEntry::no_layout &&
+          output_->archive().extent(point) > 0) {
+        catalogue_.set_layout(point, Layout::of(*study_->resolve(point)));
+      }
+    }
+  }
+
+  const RunSettings& settings_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::optional<Study> study_;
+  std::optional<Crew> crew_;
+  Greeting greeting_;
+  std::exception_ptr failure_;
+
+  // On rank 0 only.
+  Catalogue catalogue_;
+  std::optional<ClaimedOutput> output_;
+  std::optional<Pulse> pulse_;
+};
+
+}  // namespace
+
+}  // namespace qfarm::farm
+
+namespace qfarm {
+
+RunOutcome run_study(const Study& study, const RunSettings& settings) {
+  return run_study([&] { return study; }, settings);
+}
+
+RunOutcome run_study(const std::function<Study()>& load, const RunSettings& settings) {
+  return farm::RankRun(settings).run(load);
+}
+
+}  // namespace qfarm

@@ -1,0 +1,33 @@
+#include "qfarm/experiment/farm/share.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace qfarm::farm {
+
+// Replications are dealt round the shards, and each point starts `spacing_` shards after the one
+// before. With a spacing that shares no divisor with their number, all shards get a start in turn.
+Share::Share(const Catalogue& catalogue)
+    : shard_(catalogue.shard),
+      whole_points_(catalogue.options.precision || catalogue.options.automatic_warmup),
+      spacing_(std::max<std::uint64_t>(
+          shard_.count / std::max<std::size_t>(catalogue.points.size(), 1), 1)) {
+  while (std::gcd(spacing_, std::uint64_t{shard_.count}) != 1) --spacing_;
+}
+
+std::uint64_t Share::first(std::size_t point) const {
+  const std::uint64_t count = shard_.count;
+  if (!whole_points_) return (shard_.index + count - point * spacing_ % count) % count;
+  // Each round starts one shard later, or one shard could get the dearest level of the last factor
+  // every time.
+  const bool is_ours = (point + point / count) % count == shard_.index;
+  return is_ours ? 0 : std::numeric_limits<std::uint32_t>::max();
+}
+
+std::uint64_t Share::count(std::size_t point, std::uint32_t replications) const {
+  const std::uint64_t start = first(point);
+  return start >= replications ? 0 : (replications - start + step() - 1) / step();
+}
+
+}  // namespace qfarm::farm

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "qfarm/experiment/store/catalogue.hpp"
+
+namespace qfarm::farm {
+
+/// Says which replications of a study belong to a shard. Raising their number moves none.
+class Share {
+ public:
+  explicit Share(const Catalogue& catalogue);
+
+  /// The shard has the point's replications `first`, `first + step()` and so on.
+  std::uint64_t first(std::size_t point) const;
+  std::uint32_t step() const { return whole_points_ ? 1 : shard_.count; }
+  /// How many of the point's first `replications` the shard has.
+  std::uint64_t count(std::size_t point, std::uint32_t replications) const;
+
+ private:
+  Shard shard_;
+  bool whole_points_;
+  std::uint64_t spacing_;
+};
+
+}  // namespace qfarm::farm

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace qfarm {
+
+/// An open file descriptor. Every failure throws an IoError that names the file and the cause.
+class File {
+ public:
+  /// `flags` are those of open(2).
+  File(const std::filesystem::path& path, int flags);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  int descriptor() const { return descriptor_; }
+  std::uint64_t size() const;
+  /// Fills `target`, unless the file ends first. Returns how many bytes it read.
+  std::size_t read_at(std::uint64_t offset, std::span<char> target) const;
+  void write(std::string_view bytes) const;
+  void sync() const;
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+/// Throws IoError: "cannot ACTION PATH: " and what the errno value `error` means.
+[[noreturn]] void fail_on_file(std::string_view action, const std::filesystem::path& path,
+                               int error);
+
+std::string read_whole_file(const std::filesystem::path& path);
+void write_whole_file(const std::filesystem::path& path, std::string_view bytes);
+void make_folder(const std::filesystem::path& path);
+void rename_file(const std::filesystem::path& from, const std::filesystem::path& to);
+
+/// Makes the name of `path` survive a power cut.
+void sync_name(const std::filesystem::path& path);
+
+}  // namespace qfarm
