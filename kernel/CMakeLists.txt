@@ -10,6 +10,9 @@ target_include_directories(qfarm_kernel SYSTEM PRIVATE
   ${SLEEF_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(qfarm_kernel PRIVATE fmt::fmt ${SLEEF_LIBRARY})
 
+# Merging neighbouring fields into vector loads stalls on the scalar stores just before them.
+target_compile_options(qfarm_kernel PRIVATE -fno-tree-slp-vectorize)
+
 # Models get these too. Fused arithmetic would make results depend on the processor, and the two
 # errors catch an activity that synchronises never or twice.
 target_compile_options(qfarm_kernel PUBLIC

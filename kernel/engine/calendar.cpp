@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace qfarm {
 
@@ -12,6 +13,7 @@ void Calendar::reset() {
   free_.assign({1, 0});
   sequence_ = 0;
   running_ = no_event;
+  last_leaf_ = 0;
 }
 
 void Calendar::grow() {
@@ -30,6 +32,31 @@ void Calendar::grow() {
 void Calendar::replay_all() {
   for (std::size_t node = slots_ - 1; node > 0; --node) {
     tree_[node] = earlier(tree_[2 * node], tree_[2 * node + 1]);
+  }
+}
+
+// The last event's path has new winners. The one at depth d runs about 2^d events from now, which
+// is time enough to fetch first its action and its path, and then what the action works on.
+void Calendar::prefetch_coming_events() {
+  constexpr int far = 4;
+  constexpr int near = 2;
+  constexpr std::size_t cached_nodes = 1024;
+  constexpr std::size_t line = 64;
+  const int depth = std::countr_zero(slots_);
+  const std::size_t leaf = std::exchange(last_leaf_, slots_ + (tree_[1].tag & slot_mask));
+
+  const std::size_t later = tree_[leaf >> (depth - far)].tag & slot_mask;
+  __builtin_prefetch(&actions_[later]);
+  for (std::size_t node = slots_ + later; node >= cached_nodes; node /= 2) {
+    __builtin_prefetch(&tree_[node]);
+  }
+  const Action& sooner = actions_[tree_[leaf >> (depth - near)].tag & slot_mask];
+  if (sooner.subject == nullptr) return;
+  for (const std::size_t offset : {std::size_t{0}, line, sizeof(Transaction) - 1}) {
+    __builtin_prefetch(static_cast<const char*>(sooner.subject) + offset);
+  }
+  for (std::size_t offset = 0; offset < 6 * line; offset += line) {
+    __builtin_prefetch(static_cast<const char*>(sooner.owner) + offset);
   }
 }
 

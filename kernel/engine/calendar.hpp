@@ -52,6 +52,9 @@ class Calendar {
 
   /// The earliest event's action. Run it, and then call `finish_event`.
   const Action& begin_event() {
+    if (slots_ >= slots_beyond_cache) [[unlikely]] {
+      prefetch_coming_events();
+    }
     running_ = static_cast<EventId>(tree_[1].tag & slot_mask);
     return actions_[running_];
   }
@@ -77,6 +80,7 @@ class Calendar {
     std::uint64_t tag;
   };
 
+  static constexpr std::size_t slots_beyond_cache = 4096;
   static constexpr int slot_bits = 28;
   static constexpr int phase_shift = 62;
   static constexpr std::uint64_t slot_mask = (std::uint64_t{1} << slot_bits) - 1;
@@ -91,7 +95,7 @@ class Calendar {
         "cmovb %[rival_time], %[time]\n\t"
         "cmovb %[rival_tag], %[tag]"
         : [time] "+&r"(key.time), [tag] "+&r"(key.tag), [scratch] "+&r"(scratch)
-        : [rival_time] "r"(rival.time), [rival_tag] "r"(rival.tag)
+        : [rival_time] "m"(rival.time), [rival_tag] "m"(rival.tag)
         : "cc");
     return key;
 #else
@@ -100,14 +104,18 @@ class Calendar {
   }
 
   [[gnu::always_inline]] void replay(EventId slot, Key key) {
-    Key* const tree = tree_.data();
-    std::size_t node = slots_ + slot;
+    // In bytes, which spares each step the scaling of two indices.
+    auto* const tree = reinterpret_cast<std::byte*>(tree_.data());
+    const auto node_at = [&](std::size_t offset) -> Key& {
+      return *reinterpret_cast<Key*>(tree + offset);
+    };
+    std::size_t offset = (slots_ + slot) * sizeof(Key);
     do {
-      tree[node] = key;
-      key = earlier(key, tree[node ^ 1]);
-      node /= 2;
-    } while (node > 1);
-    tree[1] = key;
+      node_at(offset) = key;
+      key = earlier(key, node_at(offset ^ sizeof(Key)));
+      offset = (offset / 2) & ~(sizeof(Key) - 1);
+    } while (offset > sizeof(Key));
+    node_at(sizeof(Key)) = key;
   }
 
   EventId take_slot() {
@@ -120,6 +128,7 @@ class Calendar {
   }
 
   void grow();
+  void prefetch_coming_events();
   void replay_all();
 
   std::vector<Key> tree_;
@@ -128,6 +137,7 @@ class Calendar {
   std::size_t slots_ = 0;
   std::uint64_t sequence_ = 0;
   EventId running_ = no_event;
+  std::size_t last_leaf_ = 0;  // of the event before, in a large calendar
 };
 
 }  // namespace qfarm

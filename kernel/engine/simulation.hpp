@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <memory>
 #include <set>
@@ -187,7 +188,9 @@ class Simulation {
   }
 
   void begin_life(Transaction& transaction, TypeId type) {
-    transaction = Transaction();
+    // A copy of a constant is a few wide moves, where GCC would clear a temporary with `rep stos`.
+    static constexpr Transaction blank;
+    std::memcpy(static_cast<void*>(&transaction), &blank, sizeof blank);
     transaction.birth = now_;
     transaction.type = type;
     transaction.serial = ++serial_;

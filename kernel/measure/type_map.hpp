@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "qfarm/kernel/engine/transaction.hpp"
@@ -28,13 +29,13 @@ class TypeMap {
   std::size_t slots() const { return std::max<std::size_t>(types_.size(), 1); }
 
   /// For a type that it contains.
-  std::uint32_t slot(TypeId type) const {
-    if (!table_.empty()) return table_[type];
-    if (!several()) return 0;
+  std::uint32_t slot(TypeId type) const { return table_.empty() ? search(type) : table_[type]; }
+
+ private:
+  [[gnu::noinline, gnu::pure]] std::uint32_t search(TypeId type) const {
     return static_cast<std::uint32_t>(std::ranges::lower_bound(types_, type) - types_.begin());
   }
 
- private:
   std::vector<TypeId> types_;
   std::vector<std::uint32_t> table_;
 };
@@ -43,21 +44,22 @@ class TypeMap {
 template <class T>
 class ByType {
  public:
-  explicit ByType(const TypeMap& map) : map_(map), rest_(map.several() ? map.slots() : 0) {}
+  explicit ByType(const TypeMap& map)
+      : rest_(map.several() ? std::make_unique<T[]>(map.slots()) : nullptr), map_(map) {}
 
-  bool several() const { return !rest_.empty(); }
+  bool several() const { return __builtin_expect(rest_ != nullptr, 0); }
   const TypeMap& map() const { return map_; }
   std::uint32_t slot(TypeId type) const { return several() ? map_.slot(type) : 0; }
 
   T& operator[](TypeId type) { return several() ? rest_[map_.slot(type)] : only_; }
   T& at_slot(std::size_t slot) { return begin()[slot]; }
-  T* begin() { return several() ? rest_.data() : &only_; }
+  T* begin() { return several() ? rest_.get() : &only_; }
   T* end() { return begin() + map_.slots(); }
 
  private:
-  const TypeMap& map_;
-  std::vector<T> rest_;
+  std::unique_ptr<T[]> rest_;
   T only_{};  // the usual case, kept next to its element's other data
+  const TypeMap& map_;
 };
 
 }  // namespace qfarm

@@ -46,7 +46,10 @@ class SamplersByType {
   SamplersByType(const LawsByType& laws, const Element& element);
 
   [[gnu::always_inline]] double operator()(TypeId type) {
-    return (each_.empty() ? common_ : each_[types_->slot(type)])();
+    if (!each_.empty()) [[unlikely]] {
+      return each_[types_->slot(type)]();
+    }
+    return common_();
   }
 
  private:

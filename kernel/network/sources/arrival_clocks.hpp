@@ -22,7 +22,9 @@ class IntervalClock {
   }
 
   double first() { return first_ ? *first_ : interval_(); }
-  double next(double now) { return (block_ ? now + (*block_)() : now) + interval_(); }
+  [[gnu::always_inline]] double next(double now) {
+    return (block_ ? now + (*block_)() : now) + interval_();
+  }
   Transaction& make(Simulation& simulation) const { return simulation.create(type_); }
 
  private:
