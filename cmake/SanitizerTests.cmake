@@ -14,7 +14,7 @@ function(qfarm_add_sanitizer_test name sanitizers)
       --build-and-test "${PROJECT_SOURCE_DIR}" "${build}" --build-generator ${CMAKE_GENERATOR}
       --build-noclean --build-target sanitized_${name}
       --build-options -DQFARM_SANITIZE=${sanitizers} -DQFARM_KERNEL_ONLY=ON -DQFARM_TESTS=ON
-        -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=40
+        -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
         "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_CXX_FLAGS_RELEASE=-O0 -D_GLIBCXX_ASSERTIONS"
       --test-command "${build}/tests/sanitized_${name}" --gtest_brief=1)
     # The cost has CTest start these first.
