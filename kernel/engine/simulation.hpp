@@ -189,7 +189,7 @@ class Simulation {
 
   void begin_life(Transaction& transaction, TypeId type) {
     // A copy of a constant is a few wide moves, where GCC would clear a temporary with `rep stos`.
-    static constexpr Transaction blank;
+    static constexpr Transaction blank{};
     std::memcpy(static_cast<void*>(&transaction), &blank, sizeof blank);
     transaction.birth = now_;
     transaction.type = type;
