@@ -5,6 +5,7 @@
 namespace qfarm {
 
 Command check_command();
+Command compare_command();
 Command graph_command();
 Command run_command();
 Command show_command();
@@ -15,6 +16,7 @@ inline std::vector<Command> all_commands() {
       run_command(),  //
       check_command(),
       show_command(),
+      compare_command(),
       trace_command(),
       graph_command(),
   };

@@ -119,6 +119,12 @@ std::uint32_t ResultsFile::extent(std::size_t point) const {
   return static_cast<std::uint32_t>(status.size());
 }
 
+double ResultsFile::events(std::size_t point) const {
+  double total = 0;
+  for (const double each : read<double>("events", {point, 0}, {1, extent(point)})) total += each;
+  return total;
+}
+
 void ResultsFile::read_histograms(std::size_t row, std::vector<SparseHistogram>& histograms) const {
   if (histograms.empty()) return;
   const auto start =

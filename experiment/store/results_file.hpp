@@ -46,6 +46,8 @@ class ResultsFile {
   std::vector<double> observations(std::size_t point, std::size_t metric) const;
   /// One more than the point's highest finished replication.
   std::uint32_t extent(std::size_t point) const;
+  /// In all of the point's replications together.
+  double events(std::size_t point) const;
   /// The point's records in rising order, just as they were made. Needs `has_observations`.
   void for_each_record(std::size_t point, const std::function<void(const Record&)>& visit) const;
   std::optional<WarmupChoice> warmup(std::size_t point) const;
