@@ -4,7 +4,8 @@
 #include "qfarm/kernel/discipline/standard.hpp"
 #include "qfarm/kernel/engine/simulation.hpp"
 
-namespace qfarm::disciplines {
+namespace qfarm {
+namespace disciplines {
 namespace {
 
 class AtRandom final : public Discipline {
@@ -53,4 +54,10 @@ class AtRandom final : public Discipline {
 
 std::unique_ptr<Discipline> random() { return std::make_unique<AtRandom>(); }
 
-}  // namespace qfarm::disciplines
+}  // namespace disciplines
+
+void add_at_random(Registry& registry) {
+  registry.add(plain_discipline("random", disciplines::random));
+}
+
+}  // namespace qfarm

@@ -1,7 +1,8 @@
 #include "qfarm/kernel/discipline/standard.hpp"
 #include "qfarm/kernel/engine/transaction_list.hpp"
 
-namespace qfarm::disciplines {
+namespace qfarm {
+namespace disciplines {
 namespace {
 
 class Fifo : public Discipline {
@@ -64,4 +65,13 @@ DisciplineMaker read_round_robin(const Settings& device) {
   return [manner] { return std::make_unique<RoundRobin>(manner); };
 }
 
-}  // namespace qfarm::disciplines
+}  // namespace disciplines
+
+void add_by_arrival(Registry& registry) {
+  registry.add(plain_discipline("fifo", disciplines::fifo));
+  registry.add(plain_discipline("lifo", disciplines::lifo));
+  registry.add(plain_discipline("ps", disciplines::processor_sharing));
+  registry.add(DisciplineKind{"rr", {"quantum", "overhead"}, disciplines::read_round_robin});
+}
+
+}  // namespace qfarm

@@ -4,7 +4,8 @@
 #include "qfarm/kernel/engine/transaction_heap.hpp"
 #include "qfarm/kernel/engine/transaction_list.hpp"
 
-namespace qfarm::disciplines {
+namespace qfarm {
+namespace disciplines {
 namespace {
 
 using LevelKey = std::uint64_t;
@@ -98,4 +99,12 @@ std::unique_ptr<Discipline> both_priorities() {
   return std::make_unique<ByAbsolutePriority<combined_level>>();
 }
 
-}  // namespace qfarm::disciplines
+}  // namespace disciplines
+
+void add_by_priority(Registry& registry) {
+  registry.add(plain_discipline("rp", disciplines::relative_priority));
+  registry.add(plain_discipline("ap", disciplines::absolute_priority));
+  registry.add(plain_discipline("arp", disciplines::both_priorities));
+}
+
+}  // namespace qfarm

@@ -2,7 +2,8 @@
 #include "qfarm/kernel/engine/simulation.hpp"
 #include "qfarm/kernel/engine/transaction_heap.hpp"
 
-namespace qfarm::disciplines {
+namespace qfarm {
+namespace disciplines {
 namespace {
 
 class ShortestJob : public Discipline {
@@ -44,4 +45,11 @@ class ShortestRemaining final : public ShortestJob {
 std::unique_ptr<Discipline> shortest_job() { return std::make_unique<ShortestJob>(); }
 std::unique_ptr<Discipline> shortest_remaining() { return std::make_unique<ShortestRemaining>(); }
 
-}  // namespace qfarm::disciplines
+}  // namespace disciplines
+
+void add_by_size(Registry& registry) {
+  registry.add(plain_discipline("sjf", disciplines::shortest_job));
+  registry.add(plain_discipline("srpt", disciplines::shortest_remaining));
+}
+
+}  // namespace qfarm

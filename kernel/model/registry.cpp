@@ -5,9 +5,6 @@
 #include <cctype>
 #include <stdexcept>
 
-#include "qfarm/kernel/discipline/standard.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
-
 namespace qfarm {
 namespace {
 
@@ -35,13 +32,5 @@ void Registry::add(ElementKind element) {
 }
 
 void Registry::add(ModelKind model) { add_named(models_, std::move(model), "a model"); }
-
-Registry standard_registry() {
-  Registry registry;
-  for (LawKind& law : standard_laws()) registry.add(std::move(law));
-  for (DisciplineKind& discipline : standard_disciplines()) registry.add(std::move(discipline));
-  for (ElementKind& element : standard_elements()) registry.add(std::move(element));
-  return registry;
-}
 
 }  // namespace qfarm

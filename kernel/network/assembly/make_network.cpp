@@ -5,7 +5,7 @@
 
 #include "qfarm/kernel/model/make_model.hpp"
 #include "qfarm/kernel/network/assembly/draft.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
+#include "qfarm/kernel/network/elements/implied.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
 namespace qfarm {

@@ -5,7 +5,6 @@
 #include <span>
 
 #include "qfarm/kernel/engine/simulation.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
 namespace qfarm {
@@ -55,8 +54,6 @@ Element& ChanceSwitchSpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<ChanceSwitch>(*this, wiring);
 }
 
-}  // namespace
-
 std::unique_ptr<ElementSpec> read_by_chance(ElementReader& reader) {
   constexpr double rounding = 1e-12;  // as in "1 - 0.7 - 0.3"
   const Settings& own = reader.settings();
@@ -85,5 +82,9 @@ std::unique_ptr<ElementSpec> read_by_chance(ElementReader& reader) {
   }
   return spec;
 }
+
+}  // namespace
+
+void add_by_chance(Registry& registry) { registry.add(ElementKind{"by_chance", read_by_chance}); }
 
 }  // namespace qfarm

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "qfarm/kernel/engine/simulation.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
+#include "qfarm/kernel/network/elements/implied.hpp"
 #include "qfarm/kernel/network/parts/load.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
@@ -88,8 +88,6 @@ void follow_load(const ElementReader& reader, BalancerSpec& spec, ElementId id,
   spec.loaded.emplace_back(id, output);
 }
 
-}  // namespace
-
 std::unique_ptr<ElementSpec> read_by_load(ElementReader& reader) {
   const Settings& own = reader.settings();
   own.allow({"to", "pick"});
@@ -104,6 +102,10 @@ std::unique_ptr<ElementSpec> read_by_load(ElementReader& reader) {
   }
   return spec;
 }
+
+}  // namespace
+
+void add_by_load(Registry& registry) { registry.add(ElementKind{"by_load", read_by_load}); }
 
 std::unique_ptr<ElementSpec> read_pick(ElementReader& reader) {
   std::vector<Output> versions;

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "qfarm/kernel/engine/simulation.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
 namespace qfarm {
@@ -54,8 +53,6 @@ Element& TypeSwitchSpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<TypeSwitch>(*this, wiring);
 }
 
-}  // namespace
-
 std::unique_ptr<ElementSpec> read_by_type(ElementReader& reader) {
   const Settings& own = reader.settings();
   own.allow({"to"});
@@ -70,5 +67,9 @@ std::unique_ptr<ElementSpec> read_by_type(ElementReader& reader) {
   }
   return spec;
 }
+
+}  // namespace
+
+void add_by_type(Registry& registry) { registry.add(ElementKind{"by_type", read_by_type}); }
 
 }  // namespace qfarm

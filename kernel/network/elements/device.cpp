@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/parts/limit.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 #include "qfarm/kernel/network/station/channel_station.hpp"
@@ -95,6 +94,8 @@ Element& DeviceSpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<ChannelStation>(*this, wiring);
 }
 
+namespace {
+
 std::unique_ptr<ElementSpec> read_device(ElementReader& reader) {
   using enum DeviceSpec::Preemption;
   const Settings& own = reader.settings();
@@ -111,5 +112,9 @@ std::unique_ptr<ElementSpec> read_device(ElementReader& reader) {
   spec->has_service = own.has("service") || !spec->trace_service;
   return spec;
 }
+
+}  // namespace
+
+void add_device(Registry& registry) { registry.add(ElementKind{"device", read_device}); }
 
 }  // namespace qfarm

@@ -1,5 +1,4 @@
 #include "qfarm/kernel/engine/simulation.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
 namespace qfarm {
@@ -56,8 +55,6 @@ Element& SplitterSpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<Splitter>(*this, wiring);
 }
 
-}  // namespace
-
 std::unique_ptr<ElementSpec> read_fork(ElementReader& reader) {
   reader.settings().allow({"to"});
   auto spec = std::make_unique<SplitterSpec>();
@@ -65,5 +62,9 @@ std::unique_ptr<ElementSpec> read_fork(ElementReader& reader) {
   spec->sends_to_all = true;
   return spec;
 }
+
+}  // namespace
+
+void add_fork(Registry& registry) { registry.add(ElementKind{"fork", read_fork}); }
 
 }  // namespace qfarm

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/parts/share.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 #include "qfarm/kernel/network/station/facility.hpp"
@@ -41,8 +40,6 @@ Element& IfFreeSpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<IfFree>(*this, wiring);
 }
 
-}  // namespace
-
 std::unique_ptr<ElementSpec> read_if_free(ElementReader& reader) {
   const Settings& own = reader.settings();
   own.allow({"to", "else"});
@@ -60,5 +57,9 @@ std::unique_ptr<ElementSpec> read_if_free(ElementReader& reader) {
   reader.watch(spec->outputs[0].target);
   return spec;
 }
+
+}  // namespace
+
+void add_if_free(Registry& registry) { registry.add(ElementKind{"if_free", read_if_free}); }
 
 }  // namespace qfarm

@@ -2,7 +2,6 @@
 
 #include "qfarm/kernel/engine/simulation.hpp"
 #include "qfarm/kernel/measure/report.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/parts/type_filter.hpp"
 
 namespace qfarm {
@@ -118,8 +117,6 @@ Element& JoinSpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<Join>(*this, wiring);
 }
 
-}  // namespace
-
 std::unique_ptr<ElementSpec> read_join(ElementReader& reader) {
   const Settings& own = reader.settings();
   own.allow({"to", "types", "fork", "copies"});
@@ -131,5 +128,9 @@ std::unique_ptr<ElementSpec> read_join(ElementReader& reader) {
   }
   return spec;
 }
+
+}  // namespace
+
+void add_join(Registry& registry) { registry.add(ElementKind{"join", read_join}); }
 
 }  // namespace qfarm

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
 namespace qfarm {
@@ -157,6 +156,8 @@ Element& MemorySpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<Memory>(*this, wiring);
 }
 
+namespace {
+
 std::unique_ptr<ElementSpec> read_memory(ElementReader& reader) {
   const Settings& own = reader.settings();
   own.allow({"volume", "segment", "to", "discipline", "first_fit", "capacity", "when_full",
@@ -173,5 +174,9 @@ std::unique_ptr<ElementSpec> read_memory(ElementReader& reader) {
   }
   return spec;
 }
+
+}  // namespace
+
+void add_memory(Registry& registry) { registry.add(ElementKind{"memory", read_memory}); }
 
 }  // namespace qfarm

@@ -1,6 +1,5 @@
 #include "qfarm/kernel/network/elements/modify.hpp"
 #include "qfarm/kernel/engine/simulation.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/parts/priorities.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
@@ -33,6 +32,8 @@ Element& ModifySpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<Modify>(*this, wiring);
 }
 
+namespace {
+
 std::unique_ptr<ElementSpec> read_modify(ElementReader& reader) {
   const Settings& own = reader.settings();
   own.allow({"to", "type", "abs_priority", "rel_priority"});
@@ -43,5 +44,9 @@ std::unique_ptr<ElementSpec> read_modify(ElementReader& reader) {
   spec->rel_priority = read_priority(own, "rel_priority");
   return spec;
 }
+
+}  // namespace
+
+void add_modify(Registry& registry) { registry.add(ElementKind{"modify", read_modify}); }
 
 }  // namespace qfarm

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "qfarm/kernel/network/elements/node.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/parts/laws_by_type.hpp"
 #include "qfarm/kernel/network/parts/side_exit.hpp"
+#include "qfarm/kernel/network/reader.hpp"
 
 namespace qfarm {
 namespace {
@@ -55,6 +55,8 @@ void NodeSpec::finish(ElementReader& reader) {
   if (timeout) refuse_copies_across_the_edge(reader, *this);
 }
 
+namespace {
+
 std::unique_ptr<ElementSpec> read_node(ElementReader& reader) {
   const Settings& own = reader.settings();
   std::vector<std::string_view> keys{"entry",  "to",    "capacity", "timeout", "on_timeout",
@@ -73,5 +75,9 @@ std::unique_ptr<ElementSpec> read_node(ElementReader& reader) {
   }
   return spec;
 }
+
+}  // namespace
+
+void add_node(Registry& registry) { registry.add(ElementKind{"node", read_node}); }
 
 }  // namespace qfarm

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "qfarm/kernel/network/elements/memory.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/parts/type_filter.hpp"
 
 namespace qfarm {
@@ -46,8 +45,6 @@ Element& ReleaseSpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<Release>(*this, wiring);
 }
 
-}  // namespace
-
 std::unique_ptr<ElementSpec> read_release(ElementReader& reader) {
   reader.settings().allow({"memory", "to", "types"});
   auto spec = std::make_unique<ReleaseSpec>();
@@ -55,5 +52,9 @@ std::unique_ptr<ElementSpec> read_release(ElementReader& reader) {
   spec->memory = reader.find("memory", "memory");
   return spec;
 }
+
+}  // namespace
+
+void add_release(Registry& registry) { registry.add(ElementKind{"release", read_release}); }
 
 }  // namespace qfarm

@@ -1,5 +1,4 @@
 #include "qfarm/kernel/engine/simulation.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/parts/laws_by_type.hpp"
 #include "qfarm/kernel/network/parts/limit.hpp"
 #include "qfarm/kernel/network/parts/share.hpp"
@@ -81,8 +80,6 @@ Element& RetrySpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<Retry>(*this, wiring);
 }
 
-}  // namespace
-
 std::unique_ptr<ElementSpec> read_retry(ElementReader& reader) {
   const Settings& own = reader.settings();
   own.allow({"attempts", "backoff", "growth", "to", "else"});
@@ -95,5 +92,9 @@ std::unique_ptr<ElementSpec> read_retry(ElementReader& reader) {
   spec->outputs[1].at_once = false;
   return spec;
 }
+
+}  // namespace
+
+void add_retry(Registry& registry) { registry.add(ElementKind{"retry", read_retry}); }
 
 }  // namespace qfarm

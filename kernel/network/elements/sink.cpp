@@ -1,4 +1,3 @@
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/parts/completions.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
@@ -34,8 +33,6 @@ Element& SinkSpec::build(Simulation& simulation, Wiring& /*wiring*/) const {
   return simulation.add<Sink>(*this);
 }
 
-}  // namespace
-
 std::unique_ptr<ElementSpec> read_sink(ElementReader& reader) {
   const Settings& own = reader.settings();
   own.allow({"deadline"});
@@ -47,5 +44,9 @@ std::unique_ptr<ElementSpec> read_sink(ElementReader& reader) {
   }
   return spec;
 }
+
+}  // namespace
+
+void add_sink(Registry& registry) { registry.add(ElementKind{"sink", read_sink}); }
 
 }  // namespace qfarm

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "qfarm/kernel/network/elements/device.hpp"
-#include "qfarm/kernel/network/kinds.hpp"
 #include "qfarm/kernel/network/parts/laws_by_type.hpp"
 #include "qfarm/kernel/network/parts/priorities.hpp"
 #include "qfarm/kernel/network/reader.hpp"
@@ -88,6 +87,8 @@ Element& SourceSpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<OpenSource<IntervalClock>>(*this, wiring);
 }
 
+namespace {
+
 std::unique_ptr<ElementSpec> read_source(ElementReader& reader) {
   const Settings& own = reader.settings();
   own.allow({"to", "kind", "interval", "first", "block", "size", "limit", "abs_priority",
@@ -113,5 +114,9 @@ std::unique_ptr<ElementSpec> read_source(ElementReader& reader) {
   }
   return spec;
 }
+
+}  // namespace
+
+void add_source(Registry& registry) { registry.add(ElementKind{"source", read_source}); }
 
 }  // namespace qfarm

@@ -24,13 +24,13 @@ inline std::string one(const char* name, double at, const char* to, const char* 
                      at, to, *keys != 0 ? ", " : "", keys);
 }
 
-inline Study load(const std::string& text) {
-  return Study::parse("sink.done = {}\nsink.other = {}\n" + text, "s.toml", {},
-                      standard_registry());
+inline Study load(const std::string& text, const Registry& registry = standard_registry()) {
+  return Study::parse("sink.done = {}\nsink.other = {}\n" + text, "s.toml", {}, registry);
 }
 
-inline Measured run(const std::string& text, std::string* error = nullptr) {
-  const auto point = load(text).resolve(0);
+inline Measured run(const std::string& text, std::string* error = nullptr,
+                    const Registry& registry = standard_registry()) {
+  const auto point = load(text, registry).resolve(0);
   Replicator replicator;
   const ReplicationResult& result = replicator.run(*point->model, {.length = point->length});
   if (error != nullptr) *error = result.error;
