@@ -24,6 +24,7 @@ add_subdirectory(kernel)
 if(NOT QFARM_KERNEL_ONLY)
   add_subdirectory(experiment)
   add_subdirectory(drivers)
+  add_subdirectory(analysis)
 endif()
 
 if(QFARM_INSTALL)

@@ -1,0 +1,52 @@
+"""A metric on the vertical axis, with the points that cannot be drawn at their value."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..response import Response
+from . import style
+
+
+class MetricAxis:
+    """Its range is that of the steady points, and of the growing ones that lie near them."""
+
+    def __init__(self, response: Response, rows: np.ndarray) -> None:
+        self.response = response
+        self.rows = rows
+        steady = response.estimate[rows & response.steady]
+        ceiling = steady.max() + 2 * np.abs(steady).max() if len(steady) else np.inf
+        self.off_scale = rows & response.growing & (response.estimate > ceiling)
+        self.on_scale = rows & response.known & ~self.off_scale
+
+    def set_up(self, axes: Axes) -> None:
+        values = self.response.estimate[self.on_scale]
+        if style.scale_for(axes.yaxis, values):
+            axes.set_ylim(values.min() / 1.5, values.max() * 1.5)
+        if axes.get_subplotspec().is_first_col():
+            style.label(axes.yaxis, self.response.metric)
+
+    def draw_doubtful(self, axes: Axes, places: np.ndarray, rows: np.ndarray, colour: str) -> None:
+        def draw(which: np.ndarray, heights: np.ndarray, marker: str, **options: object) -> None:
+            if which.any():
+                many = which.sum() > style.MOST_VECTOR_MARKS
+                size = 3 if many else 5.5
+                look = {"ls": "", "ms": size, "mfc": "white", "rasterized": many, "zorder": 3}
+                axes.plot(places[which], heights[which], marker=marker, **look, **options)
+
+        edge = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+        growing = rows & self.on_scale & self.response.growing
+        draw(growing, self.response.estimate, "o", color=colour)
+        draw(rows & self.off_scale, np.ones(len(rows)), "^", color=colour, **edge)
+        draw(rows & self.response.failed, np.zeros(len(rows)), "x", color=style.ALARM, **edge)
+
+    def keys(self, growing: str = style.MUTED) -> list[style.Key]:
+        kinds = [
+            (self.on_scale & self.response.growing, growing, "o", "growing"),
+            (self.off_scale, growing, "^", "growing, off scale"),
+            (self.rows & self.response.failed, style.ALARM, "x", "failed"),
+        ]
+        return [
+            (style.mark(colour, marker, hollow=True), words)
+            for which, colour, marker, words in kinds
+            if which.any()
+        ]

@@ -1,0 +1,67 @@
+"""Which element holds the system back."""
+
+import pandas as pd
+import xarray as xr
+from markupsafe import Markup
+
+from ..elements import by_element, family
+from ..wording import number, percent_range
+from .prose import Prose, joined, name
+
+_MOST_NAMED = 3
+_BUSY = 0.7
+
+
+def bottleneck(results: xr.Dataset) -> list[Prose]:
+    """A sentence on the busiest element, and one on the longest queue."""
+    return [each for each in (_busiest(results), _longest_queue(results)) if each]
+
+
+def _busiest(results: xr.Dataset) -> Prose:
+    used = by_element(results, "utilization")
+    # Repairs count as channel-time, so a device that is often down is full well below 100%.
+    up = by_element(results, "availability").reindex(columns=used.columns)
+    leaders = _leaders(used / up.where(up > 0, 1))
+    if not leaders:
+        return ""
+    parts = []
+    for element, values, where in leaders:
+        has_failures = any(family(each) == family(element) for each in up.dropna(axis=1, how="all"))
+        busy = percent_range(values.min(), values.max()) + " of its uptime" * has_failures
+        parts.append(Markup("{}{} (utilisation {})").format(name(element), where, busy))
+    words = Markup("The busiest element is {}.").format(joined(parts))
+    if max(values.max() for _, values, _ in leaders) < _BUSY:
+        words += " None is near saturation."
+    return words
+
+
+def _longest_queue(results: xr.Dataset) -> Prose:
+    parts = []
+    for element, values, where in _leaders(by_element(results, "queue_length")):
+        mean = f"{'up to ' * (len(values) > 1)}{number(values.max())}"
+        parts.append(Markup("{}{} (mean length {})").format(name(element), where, mean))
+    return Markup("The longest queue is that of {}.").format(joined(parts)) if parts else ""
+
+
+def _leaders(table: pd.DataFrame) -> list[tuple[str, pd.Series, str]]:
+    """The elements that most often have a point's greatest value, with those values.
+
+    Noise decides which of several like versions leads, so they go by their common name.
+    """
+    table = table[table.max(axis=1) > 0]
+    if table.empty:
+        return []
+    leader, greatest = table.idxmax(axis=1), table.max(axis=1)
+    families = leader.map(family)
+    leaders = []
+    for each, count in families.value_counts().head(_MOST_NAMED).items():
+        if len(table) == 1:
+            where = ""
+        elif count == len(table):
+            where = f" at all {count:,} points"
+        else:
+            where = f" at {count:,} of {len(table):,} points"
+        versions = leader[families == each].unique()
+        element = versions[0] if len(versions) == 1 and (count > 3 or len(table) == 1) else each
+        leaders.append((str(element), greatest[families == each], where))
+    return leaders

@@ -1,0 +1,72 @@
+"""The qfarm-report command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib
+
+from .. import results as file
+from ..errors import Error
+from ..version import __version__
+from ..wording import printable
+from .choice import MOST_METRICS
+from .page import write_report
+
+_EXIT_IO = 1
+_EXIT_REFUSED = 2
+_EXIT_INTERRUPTED = 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="qfarm-report",
+        description="Write what a run found as one HTML page that works offline.",
+        epilog="example: qfarm-report mmc.h5 --metric '*.response_time' -o mmc.html",
+    )
+    parser.add_argument("file", metavar="FILE", type=Path, help="results of 'qfarm run'")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="PAGE",
+        type=Path,
+        help="default: FILE's name with .html, in the current folder",
+    )
+    parser.add_argument(
+        "--metric",
+        metavar="PATTERN",
+        action="append",
+        help=f"report on these metrics, at most {MOST_METRICS}; * stands for any text; "
+        "may be repeated",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None, program: str | os.PathLike[str] = "qfarm") -> int:
+    """`program` is the qfarm command, which gives the exact means."""
+    options = _parser().parse_args(arguments)
+    page = options.output or Path(f"{options.file.stem}.html")
+    matplotlib.use("svg")
+    try:
+        with file.open(options.file) as results:
+            matched = len(file.metrics(results, options.metric))
+            if options.metric and matched > MOST_METRICS:
+                _say(f"warning: {matched} metrics match; the page has the first {MOST_METRICS}")
+            write_report(results, page, options.metric, program)
+    except Error as error:
+        _say(f"error: {error}")
+        return _EXIT_REFUSED
+    except OSError as error:
+        _say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        return _EXIT_IO
+    except KeyboardInterrupt:
+        return _EXIT_INTERRUPTED
+    print(f"Wrote {printable(str(page.absolute()))}")
+    return 0
+
+
+def _say(message: str) -> None:
+    print(printable(message), file=sys.stderr)

@@ -1,0 +1,96 @@
+"""Puts the report together."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+import h5py
+import jinja2
+import pandas as pd
+import xarray as xr
+
+from .. import plot
+from .. import results as file
+from ..errors import Error, NoExactAnswer
+from ..exact import solve
+from ..results import Patterns
+from ..wording import shortened
+from . import tables
+from .bottleneck import bottleneck
+from .cautions import cautions
+from .charts import Easel, distribution_plots, plots_of
+from .choice import MOST_METRICS, headline_metrics
+from .subject import Subject
+from .theory import agreement, disagreements
+
+_SECONDS_FOR_THEORY = 15
+_LONGEST_STUDY = 200_000
+
+
+def write_report(
+    results: xr.Dataset,
+    page: str | os.PathLike[str],
+    metrics: Patterns = None,
+    program: str | os.PathLike[str] = "qfarm",
+) -> None:
+    """Writes the page of `qfarm-report`. `program` is the qfarm command, for the exact means."""
+    path = Path(page).expanduser()
+    if path.suffix == ".toml" or (path.is_file() and h5py.is_hdf5(path)):
+        raise Error(f"the page would replace {path}; give it a name that ends in .html")
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}")
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    contents = _contents(file.along_points(results), metrics, program)
+    html = environment.get_template("page.jinja").render(contents)
+    path.write_text(html, encoding="utf-8", errors="replace")
+
+
+def _contents(
+    results: xr.Dataset, patterns: Patterns, program: str | os.PathLike[str]
+) -> dict[str, object]:
+    asked = file.metrics(results, patterns)
+    names = headline_metrics(results) if patterns is None else asked[:MOST_METRICS]
+    subjects = [Subject(results, name) for name in names]
+    is_one_point = results.sizes["point"] == 1
+    warnings = cautions(results, names)
+
+    theory: pd.DataFrame | None = None
+    try:
+        theory = solve(results, patterns if is_one_point else names, program, _SECONDS_FOR_THEORY)
+        verdicts = agreement(subjects, theory) or ["No exact mean has an interval to compare with."]
+        warnings += disagreements(subjects, theory)
+    except NoExactAnswer as error:
+        reason = shortened(str(error).partition("\n")[0], 400)
+        verdicts = [f"Not drawn: {reason}."]
+
+    easel = Easel()
+    facts = results.attrs
+    return {
+        "title": facts["title"] or Path(facts["study_file"]).stem,
+        "created": str(facts["created"]).replace("T", " ").replace("Z", " UTC"),
+        "level": subjects[0].response.level,
+        "what_ran": tables.what_ran(results),
+        "cautions": warnings,
+        "bottleneck": bottleneck(results),
+        "theory": verdicts,
+        "subjects": [(each, easel.draw(plots_of(each, theory))) for each in subjects],
+        "left_out": 0 if patterns is None else len(asked) - len(names),
+        "metric_count": results.sizes["metric"],
+        "sections": {
+            "Utilisation": easel.draw([partial(plot.utilization, results)]),
+            "Distributions": easel.draw(distribution_plots(results, names)),
+            "Warm-up": easel.draw([partial(plot.warmup, results)]),
+        },
+        "estimates": tables.metrics_table(results, asked, theory)
+        if is_one_point
+        else tables.points_table(subjects, theory),
+        "factors": tables.factor_levels(results),
+        "provenance": tables.provenance(results),
+        "study": shortened(str(facts["study"]), _LONGEST_STUDY),
+    }

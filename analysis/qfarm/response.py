@@ -1,0 +1,102 @@
+"""One metric over the points, and the noise in weighted sums of its estimates."""
+
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+from scipy import sparse, special
+
+from .design import Design
+from .errors import NotAvailable
+from .frames import doubts
+from .results import by_metric, is_quantile, is_rate_or_share, observation_blocks, one_metric
+
+
+def student_critical(confidence: float, degrees: float | np.ndarray) -> np.ndarray:
+    return special.stdtrit(degrees, (1 + confidence) / 2)
+
+
+class Response:
+    def __init__(self, results: xr.Dataset, metric: str) -> None:
+        self.results = results
+        self.design = Design(results)
+        self.metric = one_metric(results, metric)
+        self.confidence = float(results.attrs["confidence"])
+        self.estimate, self.low, self.high, self.count = (
+            by_metric(results, name, [self.metric])[:, 0]
+            for name in ("estimate", "ci_low", "ci_high", "n_replications")
+        )
+        self.known = np.isfinite(self.estimate)
+        reasons = doubts(results)
+        self.failed = ~self.known & reasons["failed"]
+        self.growing = self.known & reasons["growing"]
+        # A time or a length at a growing point depends on how long it ran, and swamps the others.
+        self.steady = self.known if is_rate_or_share(self.metric) else self.known & ~self.growing
+
+    def require_estimates(self) -> "Response":
+        if not self.known.any():
+            raise NotAvailable(f"{self.metric} has no estimate at any point")
+        return self
+
+    @property
+    def level(self) -> str:
+        return f"{100 * self.confidence:g}%"
+
+    @property
+    def has_intervals(self) -> bool:
+        return bool(np.isfinite(self.low).any())
+
+    @property
+    def is_paired(self) -> bool:
+        # A quantile's estimate is no mean of its observations, so they do not show its noise.
+        return "observation" in self.results and not is_quantile(self.metric)
+
+    @property
+    def degrees_everywhere(self) -> np.ndarray:
+        """At each point: one less than its independent replications or pairs."""
+        return ((self.count + 1) // 2 if self.results.attrs["antithetic"] else self.count) - 1
+
+    @property
+    def degrees(self) -> np.ndarray:
+        return self.degrees_everywhere[self.steady]
+
+    def standard_errors(self, weights: np.ndarray) -> np.ndarray:
+        """Of `weights @ estimate[steady]`, however the points' random numbers are correlated."""
+        if self.degrees.min() < 1:
+            return np.full(len(weights), np.nan)
+        if self.is_paired:
+            # Replications are independent of each other, so their parts of the error add in squares.
+            return np.linalg.norm(self._error_parts.T @ weights.T, axis=0)
+        reach = np.maximum(self.high - self.estimate, self.estimate - self.low)[self.steady]
+        errors = reach / student_critical(self.confidence, self.degrees)
+        if not np.isfinite(errors).all():
+            return np.full(len(weights), np.nan)
+        if self.results.attrs["common_random_numbers"]:
+            return np.abs(weights) @ errors
+        return np.sqrt(weights**2 @ errors**2)
+
+    def margins(self, weights: np.ndarray, comparisons: int = 1) -> np.ndarray:
+        """Half-widths for those sums, of which `comparisons` hold together."""
+        level = 1 - (1 - self.confidence) / comparisons
+        return self.standard_errors(weights) * student_critical(level, max(self.degrees.min(), 1))
+
+    @cached_property
+    def _error_parts(self) -> sparse.csr_matrix:
+        """By steady point and replication: the deviation that it adds to the point's estimate."""
+        group = 2 if self.results.attrs["antithetic"] else 1
+        width = -(-self.results.sizes["replication"] // group)
+        parts = []
+        for rows, block in observation_blocks(self.results, [self.metric]):
+            values = block[self.steady[rows], :, 0]
+            values = np.pad(values, [(0, 0), (0, values.shape[1] % group)], constant_values=np.nan)
+            grouped = values.reshape(len(values), values.shape[1] // group, group)
+            present = (~np.isnan(grouped)).sum(axis=2)
+            units = np.nansum(grouped, axis=2) / np.maximum(present, 1)
+            count = (present > 0).sum(axis=1, keepdims=True)
+            deviations = np.where(
+                present > 0, units - self.estimate[rows][self.steady[rows], None], 0
+            )
+            part = sparse.csr_matrix(deviations / np.sqrt(np.maximum(count * (count - 1), 1)))
+            part.resize(len(values), width)
+            parts.append(part)
+        return sparse.vstack(parts, format="csr")
