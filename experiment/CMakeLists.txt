@@ -2,6 +2,7 @@ find_package(fmt REQUIRED)
 find_package(Boost REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(muparser REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
@@ -10,6 +11,7 @@ target_link_libraries(qfarm_experiment PUBLIC qfarm::kernel PRIVATE fmt::fmt Boo
 target_include_directories(qfarm_experiment SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(qfarm_experiment PRIVATE
   tomlplusplus::tomlplusplus muparser::muparser ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(qfarm_experiment PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
 find_package(nlohmann_json REQUIRED)

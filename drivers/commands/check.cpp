@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include "qfarm/drivers/commands/commands.hpp"
+#include "qfarm/drivers/load_overview.hpp"
 #include "qfarm/drivers/study_options.hpp"
+#include "qfarm/drivers/terminal.hpp"
 
 namespace qfarm {
 namespace {
@@ -40,11 +42,12 @@ void print_aliases(const Study& study) {
 
 int check_study(const Arguments& arguments) {
   const Study study = load_study(arguments);
-  for (const std::string& warning : study.warnings()) fmt::print(stderr, "warning: {}\n", warning);
+  for (const std::string& warning : study.warnings()) print_warning(warning);
   fmt::print("{} is valid{}{}\n", study.file().string(), study.title().empty() ? "" : ": ",
-             study.title());
+             printable(study.title()));
   print_plan_size(study);
   if (study.design_kind() == "fractional") print_aliases(study);
+  print_offered_loads(study, arguments.has("all-points"));
   return exit_done;
 }
 
@@ -53,9 +56,10 @@ int check_study(const Arguments& arguments) {
 Command check_command() {
   return {"check",
           "STUDY",
-          "Check every point of a study without running it",
+          "Check every point of a study without running it, and print the offered loads",
           "qfarm check configs/mmc.toml --set servers=4",
-          with_study_options({}),
+          with_study_options(
+              {{"all-points", "", "work out the loads at every point of a large study"}}),
           check_study};
 }
 

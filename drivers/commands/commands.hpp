@@ -9,12 +9,14 @@ Command compare_command();
 Command graph_command();
 Command run_command();
 Command show_command();
+Command solve_command();
 Command trace_command();
 
 inline std::vector<Command> all_commands() {
   return {
       run_command(),  //
       check_command(),
+      solve_command(),
       show_command(),
       compare_command(),
       trace_command(),

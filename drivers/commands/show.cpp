@@ -1,41 +1,16 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "qfarm/drivers/commands/commands.hpp"
+#include "qfarm/drivers/metric_option.hpp"
 #include "qfarm/drivers/summary.hpp"
 #include "qfarm/drivers/terminal.hpp"
-#include "qfarm/experiment/errors.hpp"
-#include "qfarm/experiment/study/words.hpp"
 
 namespace qfarm {
 namespace {
-
-std::vector<std::size_t> metrics_to_show(const Catalogue& catalogue,
-                                         std::vector<std::string> patterns) {
-  const std::vector<std::string>& names = catalogue.metrics;
-  for (const std::string& pattern : patterns) {
-    if (std::ranges::none_of(names, std::bind_front(loading::matches_pattern, pattern))) {
-      throw Refusal(fmt::format("--metric {} matches no metric; {}", pattern,
-                                hint(pattern, {names.begin(), names.end()})));
-    }
-  }
-  if (patterns.empty()) patterns.emplace_back("*");
-  std::vector<std::size_t> chosen;
-  for (std::size_t metric = 0; metric < names.size(); ++metric) {
-    const auto matches = [&](const auto& each) {
-      return loading::matches_pattern(each, names[metric]);
-    };
-    if (std::ranges::any_of(patterns, matches)) chosen.push_back(metric);
-  }
-  return chosen;
-}
 
 int show_results(const Arguments& arguments) {
   const Format format = chosen_format(arguments);
   const ResultsFile results(arguments.operands.front());
   const Catalogue& catalogue = results.catalogue();
-  const std::vector<std::size_t> metrics = metrics_to_show(catalogue, arguments.texts("metric"));
+  const std::vector<std::size_t> metrics = chosen_metrics(arguments, catalogue.metrics);
 
   std::vector<std::string> header = point_header(catalogue);
   header.insert(header.end(), {"metric", "estimate"});
@@ -70,8 +45,7 @@ Command show_command() {
           .operand = "FILE",
           .summary = "Print the estimates in a results file, with their intervals",
           .example = "qfarm show mmc.h5 --metric '*.response_time' --format csv",
-          .options = {{"metric", "PATTERN", "only these metrics; * stands for any text", true},
-                      format_option()},
+          .options = {metric_option(), format_option()},
           .run = show_results};
 }
 

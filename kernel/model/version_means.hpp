@@ -22,6 +22,8 @@ class VersionMeans {
     std::vector<std::uint32_t> members;
   };
 
+  const std::vector<Mean>& means() const { return means_; }
+
  private:
   std::vector<Mean> means_;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "qfarm/kernel/random/law_parts.hpp"
+#include "qfarm/kernel/random/listed_law.hpp"
 #include "qfarm/kernel/random/math.hpp"
 
 namespace qfarm::laws {
@@ -52,7 +53,24 @@ LawFacts facts_of_values(const std::vector<WeightedValue>& entries) {
   return facts;
 }
 
-// Inversion by binary search. The values must rise.
+// By inversion, so the values must rise. Without `ends` they are equally likely.
+class ListedValues final : public Distribution {
+ public:
+  ListedValues(const LawFacts& facts, std::vector<double> values, std::vector<double> ends = {})
+      : facts_(facts), values_(std::move(values)), ends_(std::move(ends)) {}
+
+  double draw(Stream& stream, std::uint64_t /*index*/) const override {
+    if (ends_.empty()) return values_[stream.below(values_.size())];
+    return values_[std::ranges::upper_bound(ends_, stream.uniform()) - ends_.begin()];
+  }
+  LawFacts facts() const override { return facts_; }
+
+ private:
+  LawFacts facts_;
+  std::vector<double> values_;
+  std::vector<double> ends_;
+};
+
 Law drawn_from_table(const LawFacts& facts, const std::vector<WeightedValue>& entries) {
   std::vector<double> values;
   std::vector<double> ends;
@@ -62,10 +80,7 @@ Law drawn_from_table(const LawFacts& facts, const std::vector<WeightedValue>& en
     ends.push_back(sum += weight);
   }
   ends.pop_back();  // the last value takes whatever rounding has left
-  return detail::drawn_by(
-      facts, [values = std::move(values), ends = std::move(ends)](Stream& stream) {
-        return values[std::ranges::upper_bound(ends, stream.uniform()) - ends.begin()];
-      });
+  return Law(std::make_shared<const ListedValues>(facts, std::move(values), std::move(ends)));
 }
 
 class SequenceOfValues final : public Distribution {
@@ -150,9 +165,11 @@ Law empirical(std::vector<double> values, const std::vector<double>& weights) {
   const LawFacts facts = facts_of_values(entries);
   if (!weights.empty()) return drawn_from_table(facts, entries);
   std::ranges::sort(values);
-  return detail::drawn_by(facts, [values = std::move(values)](Stream& stream) {
-    return values[stream.below(values.size())];
-  });
+  return Law(std::make_shared<const ListedValues>(facts, std::move(values)));
+}
+
+bool is_listed(const Law& law) {
+  return dynamic_cast<const ListedValues*>(&law.distribution()) != nullptr;
 }
 
 Law sequence(std::vector<double> values) {

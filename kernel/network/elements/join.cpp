@@ -1,20 +1,12 @@
+#include "qfarm/kernel/network/elements/join.hpp"
+
 #include <fmt/core.h>
 
 #include "qfarm/kernel/engine/simulation.hpp"
 #include "qfarm/kernel/measure/report.hpp"
-#include "qfarm/kernel/network/parts/type_filter.hpp"
 
 namespace qfarm {
 namespace {
-
-struct JoinSpec final : ElementSpec {
-  void finish(ElementReader& reader) override { listed = TypeFilter(reader); }
-  Element& build(Simulation& simulation, Wiring& wiring) const override;
-
-  TypeFilter listed;
-  ElementId fork = no_element;
-  std::uint32_t copies = 0;  // 0 for all
-};
 
 class Join final : public Element {
  public:
@@ -113,9 +105,13 @@ class Join final : public Element {
   ByType<Row> rows_;
 };
 
+}  // namespace
+
 Element& JoinSpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<Join>(*this, wiring);
 }
+
+namespace {
 
 std::unique_ptr<ElementSpec> read_join(ElementReader& reader) {
   const Settings& own = reader.settings();

@@ -1,3 +1,5 @@
+#include "qfarm/kernel/network/elements/retry.hpp"
+
 #include "qfarm/kernel/engine/simulation.hpp"
 #include "qfarm/kernel/network/parts/laws_by_type.hpp"
 #include "qfarm/kernel/network/parts/limit.hpp"
@@ -6,14 +8,6 @@
 
 namespace qfarm {
 namespace {
-
-struct RetrySpec final : ElementSpec {
-  Element& build(Simulation& simulation, Wiring& wiring) const override;
-
-  std::int64_t attempts = 0;
-  Law backoff;
-  double growth = 1;
-};
 
 // Exact where the answer can be, so that a doubled back-off ties with other events as it should.
 double whole_power(double base, std::uint32_t exponent) {
@@ -76,9 +70,13 @@ class Retry final : public Element {
   Share given_up_;
 };
 
+}  // namespace
+
 Element& RetrySpec::build(Simulation& simulation, Wiring& wiring) const {
   return simulation.add<Retry>(*this, wiring);
 }
+
+namespace {
 
 std::unique_ptr<ElementSpec> read_retry(ElementReader& reader) {
   const Settings& own = reader.settings();

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "qfarm/experiment/study/study.hpp"
+
+namespace qfarm {
+
+/// Prints the range of each device's offered load, and warns of overload. Unless `all_points`, a
+/// large study is judged by a sample of its points, which the output then says.
+void print_offered_loads(const Study& study, bool all_points);
+
+}  // namespace qfarm

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "qfarm/kernel/network/parts/type_filter.hpp"
+#include "qfarm/kernel/network/spec.hpp"
+
+namespace qfarm {
+
+struct JoinSpec final : ElementSpec {
+  void finish(ElementReader& reader) override { listed = TypeFilter(reader); }
+  Element& build(Simulation& simulation, Wiring& wiring) const override;
+
+  TypeFilter listed;
+  ElementId fork = no_element;
+  std::uint32_t copies = 0;  ///< 0 for all
+};
+
+}  // namespace qfarm
