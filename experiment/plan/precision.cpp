@@ -11,6 +11,7 @@ namespace {
 // too often.
 constexpr std::uint32_t least_to_stop = 10;
 constexpr std::uint32_t least_look_ahead = 5;
+constexpr std::uint32_t usual_look_ahead = 15;
 
 std::vector<std::uint32_t> precision_columns(const RunOptions& options, const Point& point) {
   const std::vector<std::string>& names = options.precision.value().metrics;
@@ -44,8 +45,13 @@ double PrecisionRule::shortfall(const Estimate& estimate) const {
   return std::isnan(ratio) || scarce ? std::numeric_limits<double>::infinity() : ratio;
 }
 
-std::uint32_t PrecisionRule::look_ahead() const {
-  return std::max(least_look_ahead, met_since_ / stride_ / 20) * stride_;
+// A queue's replications are skewed: those with a low mean also have a low spread, and would stop
+// first. The target must therefore go on holding for a while.
+std::uint32_t PrecisionRule::earliest_stop(std::uint32_t met_since) const {
+  const std::uint32_t count = met_since / stride_;
+  const std::uint32_t look_ahead =
+      std::max(std::clamp(count, least_look_ahead, usual_look_ahead), count / 20);
+  return met_since + look_ahead * stride_;
 }
 
 void PrecisionRule::add(const Record& record) {
@@ -67,14 +73,14 @@ void PrecisionRule::add(const Record& record) {
     met_since_ = seen_;
   }
   const bool capped = seen_ >= cap_;
-  converged_ = met_since_ > 0 && seen_ >= least_ && (capped || seen_ - met_since_ >= look_ahead());
+  converged_ = met_since_ > 0 && seen_ >= least_ && (capped || seen_ >= earliest_stop(met_since_));
   finished_ = converged_ || capped;
 }
 
 std::uint32_t PrecisionRule::wanted() const {
   if (finished_) return seen_;
   const double seen = seen_;
-  double count = static_cast<double>(met_since_ > 0 ? met_since_ : seen_ + 1) + look_ahead();
+  double count = earliest_stop(met_since_ > 0 ? met_since_ : seen_ + 1);
   if (met_since_ == 0 && seen_ >= least_to_stop * stride_) {
     // A width falls with the root of the count. The forecast is rough, so stay short of it.
     count = std::max(count, std::min(0.9 * seen * shortfall_ * shortfall_, 4 * seen));

@@ -28,7 +28,7 @@ class PrecisionRule {
 
  private:
   double shortfall(const Estimate& estimate) const;
-  std::uint32_t look_ahead() const;
+  std::uint32_t earliest_stop(std::uint32_t met_since) const;
 
   Estimator estimator_;
   double relative_;

@@ -160,18 +160,19 @@ TEST(PrecisionRule, TakesAtLeastTenReplicationsOrPairsOrAsManyAsAsked) {
   EXPECT_EQ(stopped_rule(aiming_at({.relative = 0.1}, 2, true), one).seen(), 20);
 }
 
-TEST(PrecisionRule, GoesOnForFiveMoreOrFivePercentAfterTheTargetIsFirstMet) {
+TEST(PrecisionRule, GoesOnForAsManyAgainUpToFifteenOrForFivePercent) {
   // Values 9, 11, 9, ... give a half-width of t / sqrt(n - 1) at an even n.
   const auto swinging = [](int i) { return i % 2 == 0 ? 9 : 11; };
-  EXPECT_EQ(stopped_rule(aiming_at({.absolute = 0.481}), swinging).seen(), 20 + 5);
+  EXPECT_EQ(stopped_rule(aiming_at({.absolute = 0.9}), swinging).seen(), 8 + 8);
+  EXPECT_EQ(stopped_rule(aiming_at({.absolute = 0.481}), swinging).seen(), 20 + 15);
   EXPECT_EQ(stopped_rule(aiming_at({.absolute = 0.09845}), swinging).seen(), 400 + 20);
-  EXPECT_EQ(stopped_rule(aiming_at({.relative = 0.0481, .absolute = 1e-9}), swinging).seen(), 25);
+  EXPECT_EQ(stopped_rule(aiming_at({.relative = 0.0481, .absolute = 1e-9}), swinging).seen(), 35);
 }
 
 TEST(PrecisionRule, StartsTheLookAheadAgainWhenTheTargetIsLost) {
   // One 2 among n values of 1 gives a half-width of t / n, first under 0.1 at n = 21.
   const auto outlier = [](int i) { return i == 8 ? 2 : 1; };
-  EXPECT_EQ(stopped_rule(aiming_at({.absolute = 0.1}), outlier).seen(), 21 + 5);
+  EXPECT_EQ(stopped_rule(aiming_at({.absolute = 0.1}), outlier).seen(), 21 + 15);
 }
 
 TEST(PrecisionRule, ZerosAndNaNNeverMeetARelativeTarget) {
@@ -186,7 +187,7 @@ TEST(PrecisionRule, ZerosAndNaNNeverMeetARelativeTarget) {
 
 TEST(PrecisionRule, AMetricThatIsMostlyNaNNeedsTenValues) {
   const auto rare = [](int i) { return i % 10 == 9 ? 1 : no_value; };
-  EXPECT_EQ(stopped_rule(aiming_at({.relative = 0.1}), rare).seen(), 100 + 5);
+  EXPECT_EQ(stopped_rule(aiming_at({.relative = 0.1}), rare).seen(), 100 + 15);
 }
 
 TEST(PrecisionRule, AFailureEndsThePoint) {
