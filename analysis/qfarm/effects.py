@@ -102,11 +102,15 @@ class Fit:
     def share(self, squares: float) -> float:
         return squares / self.total if self.total > 0 else 0.0
 
+    def stand_out(self, weights: np.ndarray, comparisons: int) -> np.ndarray:
+        """Which of these sums stand out from the noise, allowing for how many are tried."""
+        size = np.abs(weights @ self.centred)
+        margins = self.response.margins(weights, comparisons)
+        return (size > margins) & (size > 1e-9 * np.abs(self.centred).max())
+
     def beyond_noise(self) -> list[bool]:
-        """For each term, whether it stands out from the noise, allowing for how many are tried."""
-        margins = self.response.margins(self.weights, comparisons=len(self.weights))
-        size = np.abs(self.coefficients)
-        clear = (size > margins) & (size > 1e-9 * np.abs(self.centred).max())
+        """For each term, whether any of its coefficients stands out."""
+        clear = self.stand_out(self.weights, comparisons=len(self.weights))
         return [bool(clear[span].any()) for span in self.spans]
 
 
@@ -146,7 +150,8 @@ def interactions(results: xr.Dataset, metric: str) -> pd.DataFrame:
     strongest = np.argsort([-fit.squares(span) for span in fit.spans])[:_MOST_INTERACTING]
     frames = []
     aliased: set[str] = set()
-    for pair in itertools.combinations([fit.terms[place] for place in sorted(strongest)], 2):
+    pairs = list(itertools.combinations([fit.terms[place] for place in sorted(strongest)], 2))
+    for pair in pairs:
         one, other = sorted(pair, key=lambda term: -len(term.labels))
         size = one.columns.shape[1] * other.columns.shape[1]
         if size > _MOST_INTERACTION_TERMS or _pair_name(*pair) in aliased:
@@ -169,6 +174,7 @@ def interactions(results: xr.Dataset, metric: str) -> pd.DataFrame:
             "other_baseline": other.labels[0],
             "other_level": np.repeat(other.labels[1:], len(one.labels) - 1),
             **_interval(effects, fit.response.margins(weights)),
+            "significant": bool(fit.stand_out(weights, comparisons=size * len(pairs)).any()),
             "share": fit.share(float(effects @ products.T @ fit.centred)),
             "aliases": ", ".join(aliases),
         }
@@ -199,13 +205,15 @@ def sensitivities(results: xr.Dataset, metric: str) -> pd.DataFrame:
         gain = (count - 1) * (without / (spare + size) - residual / spare)
         by_chance = special.betainc(spare / 2, size / 2, residual / without) if without else 1
         beyond_scatter = by_chance < (1 - fit.response.confidence) / len(fit.terms)
+        # Noise that the points share can look like a smooth curve; only replications tell it apart.
+        is_real = beyond_noise or not fit.response.shares_streams
         is_ordered = not term.factor.is_text and fit.total > 0
         own_ranks = pd.Series(term.factor.codes).rank()
         row = {
             "factor": term.factor.name,
             "share": min(fit.share(max(gain, 0)), 1),
             "rank_correlation": ranks.corr(own_ranks) if is_ordered else np.nan,
-            "significant": bool(beyond_noise and beyond_scatter),
+            "significant": bool(beyond_scatter and is_real),
         }
         frames.append(pd.DataFrame([row]))
     return _by_share(frames)

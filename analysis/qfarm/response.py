@@ -47,9 +47,15 @@ class Response:
         return bool(np.isfinite(self.low).any())
 
     @property
+    def shares_streams(self) -> bool:
+        return bool(self.results.attrs["common_random_numbers"])
+
+    @property
     def is_paired(self) -> bool:
         # A quantile's estimate is no mean of its observations, so they do not show its noise.
-        return "observation" in self.results and not is_quantile(self.metric)
+        return (
+            self.shares_streams and "observation" in self.results and not is_quantile(self.metric)
+        )
 
     @property
     def degrees_everywhere(self) -> np.ndarray:
@@ -60,25 +66,34 @@ class Response:
     def degrees(self) -> np.ndarray:
         return self.degrees_everywhere[self.steady]
 
-    def standard_errors(self, weights: np.ndarray) -> np.ndarray:
-        """Of `weights @ estimate[steady]`, however the points' random numbers are correlated."""
-        if self.degrees.min() < 1:
+    def margins(self, weights: np.ndarray, comparisons: int = 1) -> np.ndarray:
+        """Half-widths for `weights @ estimate[steady]`, of which `comparisons` hold together."""
+        if not self.has_noise_everywhere:
             return np.full(len(weights), np.nan)
+        errors, degrees = self._standard_errors(weights)
+        return errors * student_critical(1 - (1 - self.confidence) / comparisons, degrees)
+
+    @property
+    def has_noise_everywhere(self) -> bool:
+        """Whether every steady point has an interval."""
+        return bool(np.isfinite((self.high - self.low)[self.steady]).all())
+
+    def _standard_errors(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        fewest = self.degrees.min()
         if self.is_paired:
-            # Replications are independent of each other, so their parts of the error add in squares.
-            return np.linalg.norm(self._error_parts.T @ weights.T, axis=0)
+            # Replications are independent, so their parts of the error add in squares.
+            return np.linalg.norm(self._error_parts.T @ weights.T, axis=0), fewest
         reach = np.maximum(self.high - self.estimate, self.estimate - self.low)[self.steady]
         errors = reach / student_critical(self.confidence, self.degrees)
-        if not np.isfinite(errors).all():
-            return np.full(len(weights), np.nan)
-        if self.results.attrs["common_random_numbers"]:
-            return np.abs(weights) @ errors
-        return np.sqrt(weights**2 @ errors**2)
-
-    def margins(self, weights: np.ndarray, comparisons: int = 1) -> np.ndarray:
-        """Half-widths for those sums, of which `comparisons` hold together."""
-        level = 1 - (1 - self.confidence) / comparisons
-        return self.standard_errors(weights) * student_critical(level, max(self.degrees.min(), 1))
+        if self.shares_streams:
+            # The worst that any correlation between the points could do.
+            return np.abs(weights) @ errors, fewest
+        # Independent points, with the degrees of freedom of Welch and Satterthwaite.
+        variances = weights**2 @ errors**2
+        spread = weights**4 @ (errors**4 / self.degrees)
+        return np.sqrt(variances), np.maximum(
+            variances**2 / np.where(spread > 0, spread, 1), fewest
+        )
 
     @cached_property
     def _error_parts(self) -> sparse.csr_matrix:

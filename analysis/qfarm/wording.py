@@ -12,6 +12,11 @@ def number(value: float, digits: int = 3) -> str:
     return text.replace("-", "−", 1) if value < 0 else text
 
 
+def padded(value: float) -> str:
+    """With three digits even if the last are zeros, so that neighbours can be compared."""
+    return f"{value:#.3g}".replace("-", "−") if 1e-4 <= abs(value) < 99.9 else number(value)
+
+
 def with_interval(value: float, low: float, high: float) -> str:
     """Such as "4.96 ± 0.13", to two digits of the half-width; a lopsided interval in full."""
     half = (high - low) / 2

@@ -123,7 +123,7 @@ def _draw_curve(
     if along.is_quantity:
         axes.fill_between(at, low, high, color=colour, alpha=0.2, linewidth=0, rasterized=many)
     if not is_dense:
-        axes.vlines(at, low, high, color=colour, linewidth=1, zorder=2.1)
+        style.bars_on(axes.vlines, at, low, high, [colour] * len(at), linewidth=1)
     line = "-" if along.is_quantity else ""
     marker = "" if is_dense else "o"
     axes.plot(at, value, color=colour, ls=line, lw=1.5, marker=marker, ms=4, rasterized=many)

@@ -27,7 +27,9 @@ def main_effects(results: xr.Dataset, metric: str) -> Figure:
     table = effects.main_effects(results, metric)
     shown = table.head(_MOST_EFFECTS)
     names = [f"{row.factor}: {row.baseline} → {row.level}" for row in shown.itertuples()]
-    figure = _draw_effects(shown, names, shown["factor"], f"change in {data.metric}")
+    order = [factor.name for factor in data.design.factors]
+    groups = shown["factor"].map(order.index)
+    figure = _draw_effects(shown, names, groups, f"change in {data.metric}")
     notes = [
         "Each is the change from the factor's first level, averaged over the other factors.",
         *_method(data),
@@ -48,7 +50,9 @@ def interactions(results: xr.Dataset, metric: str) -> Figure:
         for row in shown.itertuples()
     ]
     pairs = shown["factor"] + " × " + shown["other"]
-    figure = _draw_effects(shown, names, pairs, "joint change, less the two single changes")
+    figure = _draw_effects(
+        shown, names, pd.factorize(pairs)[0], "joint change, less the two single changes"
+    )
     aliases = {pair: each for pair, each in zip(pairs, shown["aliases"], strict=True) if each}
     notes = [
         "Zero means that the two changes simply add.",
@@ -85,9 +89,9 @@ def by_point(results: xr.Dataset, metric: str, theory: pd.DataFrame | None = Non
 
 
 def _method(data: Response) -> list[str]:
-    if data.degrees.min() < 1:
-        how = "A point with one replication leaves no intervals."
-    elif not data.results.attrs["common_random_numbers"]:
+    if not data.has_noise_everywhere:
+        how = "There are no intervals, since some points have none."
+    elif not data.shares_streams:
         how = f"Bars are {data.level} confidence intervals."
     elif data.is_paired:
         how = f"Bars are {data.level} confidence intervals, paired by replication."
@@ -98,8 +102,10 @@ def _method(data: Response) -> list[str]:
     return [how, left_out * (absent > 0)]
 
 
-def _draw_effects(table: pd.DataFrame, names: list[str], groups: pd.Series, title: str) -> Figure:
-    colours = [style.COLOURS[code % len(style.COLOURS)] for code in pd.factorize(groups)[0]]
+def _draw_effects(
+    table: pd.DataFrame, names: list[str], groups: Sequence[int], title: str
+) -> Figure:
+    colours = [style.COLOURS[code % len(style.COLOURS)] for code in groups]
     values = (table[column].to_numpy() for column in ("effect", "ci_low", "ci_high"))
     figure, axes = _draw_rows(names, colours, title, *values)
     axes.axvline(0, color=style.MUTED, linewidth=0.9, zorder=1)
@@ -112,7 +118,7 @@ def _draw_rows(
     value, low, high = columns
     figure, (axes,) = style.panels(height=style.rows_height(len(names)))
     places = style.rows_on(axes, names)
-    axes.hlines(places, low, high, colors=colours, linewidth=2)
+    style.bars_on(axes.hlines, places, low, high, colours, linewidth=2)
     axes.scatter(value, places, c=colours, s=22, zorder=3)
     style.numbers_on(axes.xaxis)
     style.label(axes.xaxis, title, 50)

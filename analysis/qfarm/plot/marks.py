@@ -29,8 +29,15 @@ class MetricAxis:
         def draw(which: np.ndarray, heights: np.ndarray, marker: str, **options: object) -> None:
             if which.any():
                 many = which.sum() > style.MOST_VECTOR_MARKS
-                size = 3 if many else 5.5
-                look = {"ls": "", "ms": size, "mfc": "white", "rasterized": many, "zorder": 3}
+                size = 3 if rows.sum() > style.MOST_VECTOR_MARKS else 5.5
+                look = {
+                    "ls": "",
+                    "ms": size,
+                    "mew": size / 5,
+                    "mfc": "white",
+                    "rasterized": many,
+                    "zorder": 3,
+                }
                 axes.plot(places[which], heights[which], marker=marker, **look, **options)
 
         edge = {"transform": axes.get_xaxis_transform(), "clip_on": False}

@@ -12,7 +12,7 @@ from .. import effects
 from ..errors import NotAvailable
 from ..exact import at_points
 from ..response import Response
-from ..wording import number, percent
+from ..wording import percent
 from . import style
 from .marks import MetricAxis
 
@@ -33,9 +33,7 @@ def scatter(results: xr.Dataset, metric: str, factors: Sequence[str] | None = No
     figure, axes = style.panels(len(shown), 3.2 if len(shown) < 4 else 2.4, share_y=True)
     for each, factor in zip(axes, shown, strict=True):
         vertical.set_up(each)
-        places = style.factor_on(each.xaxis, factor)
-        if not factor.is_quantity:
-            places = places + np.random.default_rng(0).uniform(-0.25, 0.25, len(places))
+        places = style.spread_on(each.xaxis, factor)
         each.plot(places[plain], data.estimate[plain], **_dots(len(places)))
         vertical.draw_doubtful(each, places, everywhere, style.COLOURS[1])
     corner = next(each for each in axes if each.get_subplotspec().is_last_col())
@@ -59,7 +57,8 @@ def sensitivities(results: xr.Dataset, metric: str) -> Figure:
     bars = axes.barh(places, shown["share"], height=0.62, color=colours)
     words = [
         percent(row.share)
-        + f",  ρ = {number(round(row.rank_correlation, 2))}" * (not np.isnan(row.rank_correlation))
+        + f", ρ = {row.rank_correlation:z.2f}".replace("-", "−")
+        * (not np.isnan(row.rank_correlation))
         for row in shown.itertuples()
     ]
     axes.bar_label(bars, words, padding=5, size=9, color=style.MUTED)
@@ -69,7 +68,7 @@ def sensitivities(results: xr.Dataset, metric: str) -> Figure:
     notes = [
         "A share is what a smooth curve in that factor alone explains; the rest is interaction and "
         "noise. ρ is the rank correlation.",
-        "Grey: no more than chance would give." * (not shown["significant"].all()),
+        "Grey: noise could explain it." * (not shown["significant"].all()),
         "Points with no estimate or no steady state are left out." * (not data.steady.all()),
     ]
     style.caption(figure, f"Sensitivity of {data.metric}", notes)
@@ -89,7 +88,8 @@ def validation(results: xr.Dataset, metric: str, theory: pd.DataFrame) -> Figure
         style.scale_for(axis, exact[both])
         style.label(axis, words)
     if not dots["rasterized"]:
-        axes.vlines(exact[both], data.low[both], data.high[both], color=dots["color"], lw=0.8)
+        colours = [style.COLOURS[0]] * len(exact)
+        style.bars_on(axes.vlines, exact, data.low, data.high, colours, linewidth=0.8)
     axes.plot(exact[both], data.estimate[both], **dots)
     ends = [exact[both].min(), exact[both].max()]
     axes.plot(ends, ends, color=style.INK, linestyle="--", linewidth=0.9, gid="exact")

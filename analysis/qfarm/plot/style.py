@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib import pyplot, ticker
@@ -23,6 +23,7 @@ ALARM = "#b42318"
 WIDTH = 8.6
 # Beyond this many marks a vector drawing is larger and slower than a picture.
 MOST_VECTOR_MARKS = 150
+_MOST_SPREAD_LEVELS = 10
 
 Key = tuple[Artist, str]
 
@@ -43,7 +44,7 @@ def panels(
     rows = math.ceil(count / most_columns)
     columns = math.ceil(count / rows)
     figure = pyplot.figure(figsize=(WIDTH, 0.6 + height * rows), layout="constrained")
-    grid = figure.add_gridspec(rows, columns)
+    grid = figure.add_gridspec(rows, columns, hspace=0.07, wspace=0.04)
     made: list[Axes] = []
     for place in range(count):
         first = made[0] if made else None
@@ -152,6 +153,29 @@ def levels_on(axis: Axis, factor: Factor, most: int) -> None:
     is_crowded = axis.axis_name == "x" and (max(map(len, names)) + 3) * len(names) > 0.8 * room
     slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     axis.set_ticks(places, names, **slant)
+
+
+def spread_on(axis: Axis, factor: Factor) -> np.ndarray:
+    """As `factor_on`, but the points at each of a few levels are spread out, so that all show."""
+    if factor.is_quantity and len(factor.levels) > _MOST_SPREAD_LEVELS:
+        return factor_on(axis, factor)
+    label(axis, factor.name, 28)
+    levels_on(axis, factor, 2 * _MOST_SPREAD_LEVELS)
+    jitter = np.random.default_rng(ord(axis.axis_name)).uniform(-0.35, 0.35, len(factor.codes))
+    return factor.codes + jitter
+
+
+def bars_on(
+    draw: Callable[..., Artist],
+    places: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    colours: Sequence[str],
+    linewidth: float,
+) -> None:
+    """Draws those intervals that exist, with `Axes.vlines` or `Axes.hlines`."""
+    real = np.isfinite(places) & np.isfinite(low) & np.isfinite(high)
+    draw(places[real], low[real], high[real], colors=np.array(colours)[real], lw=linewidth)
 
 
 def rows_on(axes: Axes, names: Sequence[str]) -> np.ndarray:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from ..design import Factor
 from ..errors import NotAvailable
 from ..response import Response
-from ..wording import number
+from ..wording import padded
 from . import style
 from .section import by_influence, fill_roles, hold_others
 
@@ -73,7 +73,7 @@ def _draw_cells(
         return
     for row in np.flatnonzero(rows):
         if data.steady[row]:
-            words, is_dark = number(data.estimate[row]), shades.norm(data.estimate[row]) < 0.55
+            words, is_dark = padded(data.estimate[row]), shades.norm(data.estimate[row]) < 0.55
         else:
             words = "growing" if data.growing[row] else "failed" if data.failed[row] else "–"
             is_dark = False
@@ -85,7 +85,7 @@ def _draw_cells(
 def _draw_dots(
     axes: Axes, data: Response, across: Factor, up: Factor, shades: ScalarMappable
 ) -> None:
-    x, y = style.factor_on(axes.xaxis, across), style.factor_on(axes.yaxis, up)
+    x, y = style.spread_on(axes.xaxis, across), style.spread_on(axes.yaxis, up)
     size = float(np.clip(30_000 / len(x), 5, 60))
     look = {"s": size, "linewidths": 0, "rasterized": len(x) > style.MOST_VECTOR_MARKS}
     axes.scatter(x[~data.steady], y[~data.steady], color="#c5ccd3", **look)

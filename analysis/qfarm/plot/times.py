@@ -89,7 +89,7 @@ def warmup(results: xr.Dataset, points: Sequence[int] | None = None) -> Figure:
         f"It shows {len(rows)} of the {len(design.points):,} points."
         * (len(rows) < len(design.points)),
     ]
-    style.caption(figure, "Warm-up", notes)
+    style.caption(figure, "Pilot runs, and the warm-ups chosen from them", notes)
     return figure
 
 

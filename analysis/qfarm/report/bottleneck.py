@@ -1,11 +1,14 @@
 """Which element holds the system back."""
 
+from typing import Any
+
 import pandas as pd
 import xarray as xr
 from markupsafe import Markup
 
 from ..elements import by_element, family
-from ..wording import number, percent_range
+from ..results import study_tables
+from ..wording import counted, number, percent_range
 from .prose import Prose, joined, name
 
 _MOST_NAMED = 3
@@ -37,10 +40,20 @@ def _busiest(results: xr.Dataset) -> Prose:
 
 def _longest_queue(results: xr.Dataset) -> Prose:
     parts = []
-    for element, values, where in _leaders(by_element(results, "queue_length")):
+    lengths = by_element(results, "queue_length")
+    # The copies at a join wait for their siblings, which are held up somewhere else.
+    joins = set(_joins(study_tables(results)))
+    queues = [element for element in lengths if family(element) not in joins]
+    for element, values, where in _leaders(lengths[queues]):
         mean = f"{'up to ' * (len(values) > 1)}{number(values.max())}"
         parts.append(Markup("{}{} (mean length {})").format(name(element), where, mean))
     return Markup("The longest queue is that of {}.").format(joined(parts)) if parts else ""
+
+
+def _joins(tables: dict[str, Any]) -> list[str]:
+    nodes = tables.get("node", {})
+    inner = [f"{node}.{join}" for node in nodes for join in _joins(nodes[node])]
+    return [*tables.get("join", {}), *inner]
 
 
 def _leaders(table: pd.DataFrame) -> list[tuple[str, pd.Series, str]]:
@@ -48,6 +61,7 @@ def _leaders(table: pd.DataFrame) -> list[tuple[str, pd.Series, str]]:
 
     Noise decides which of several like versions leads, so they go by their common name.
     """
+    total = len(table)
     table = table[table.max(axis=1) > 0]
     if table.empty:
         return []
@@ -55,13 +69,10 @@ def _leaders(table: pd.DataFrame) -> list[tuple[str, pd.Series, str]]:
     families = leader.map(family)
     leaders = []
     for each, count in families.value_counts().head(_MOST_NAMED).items():
-        if len(table) == 1:
-            where = ""
-        elif count == len(table):
-            where = f" at all {count:,} points"
-        else:
-            where = f" at {count:,} of {len(table):,} points"
+        where = (
+            f" at {counted(count, 'point')}" if count < total else " at every point" * (total > 1)
+        )
         versions = leader[families == each].unique()
-        element = versions[0] if len(versions) == 1 and (count > 3 or len(table) == 1) else each
+        element = versions[0] if len(versions) == 1 and (count > 3 or total == 1) else each
         leaders.append((str(element), greatest[families == each], where))
     return leaders

@@ -5,7 +5,8 @@ import json
 import numpy as np
 import xarray as xr
 
-from ..results import by_metric, is_quantile, matching, metrics, study_tables
+from ..frames import doubts
+from ..results import by_metric, is_quantile, is_rate_or_share, matching, metrics, study_tables
 
 MOST_METRICS = 8
 _MOST_NAMED = 4
@@ -25,8 +26,9 @@ def headline_metrics(results: xr.Dataset) -> list[str]:
 
     tried = list(dict.fromkeys(chosen + _by_interest(names)))[:_MOST_TRIED]
     columns = dict(zip(tried, by_metric(results, "estimate", tried).T, strict=True))
+    growing = doubts(results)["growing"]
     for name, values in columns.items():
-        known = values[np.isfinite(values)]
+        known = values[np.isfinite(values) & (~growing | growing.all() | is_rate_or_share(name))]
         is_dull = not known.any() or (len(known) > 1 and np.ptp(known) == 0)
         is_copy = any(np.array_equal(values, columns[each], equal_nan=True) for each in chosen)
         if len(chosen) < _USUAL and not is_dull and not is_copy:

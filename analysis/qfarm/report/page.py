@@ -25,6 +25,7 @@ from .theory import agreement, disagreements
 
 _SECONDS_FOR_THEORY = 15
 _LONGEST_STUDY = 200_000
+_MOST_BYTES_HELD = 2**28
 
 
 def write_report(
@@ -51,14 +52,24 @@ def write_report(
     path.write_text(html, encoding="utf-8", errors="replace")
 
 
+def _in_memory(results: xr.Dataset, names: list[str]) -> xr.Dataset:
+    """These metrics, read once: to read even one, HDF5 has to unpack all."""
+    chosen = results.sel(metric=names)
+    for variable in chosen.variables.values():
+        if "metric" in variable.dims and variable.nbytes <= _MOST_BYTES_HELD:
+            variable.load()
+    return chosen
+
+
 def _contents(
     results: xr.Dataset, patterns: Patterns, program: str | os.PathLike[str]
 ) -> dict[str, object]:
     asked = file.metrics(results, patterns)
     names = headline_metrics(results) if patterns is None else asked[:MOST_METRICS]
-    subjects = [Subject(results, name) for name in names]
+    chosen = _in_memory(results, names)
+    subjects = [Subject(chosen, name) for name in names]
     is_one_point = results.sizes["point"] == 1
-    warnings = cautions(results, names)
+    warnings = cautions(chosen, names)
 
     theory: pd.DataFrame | None = None
     try:

@@ -15,6 +15,7 @@ from .prose import Prose, joined, name
 
 _MOST_NAMED = 3
 _LEAST_SHARE = 0.01
+_LEAST_INTERACTION = 0.05
 
 
 class Subject:
@@ -69,24 +70,45 @@ class Subject:
             return ""
         if isinstance(weights, NotAvailable):
             return f"The factors cannot be ranked: {weights}."
-        if not weights["share"].any():
+        scope = f" This counts only the {data.steady.sum():,} points with a steady estimate."
+        return self._ranking(weights) + scope * (not data.steady.all())
+
+    def _ranking(self, weights: pd.DataFrame) -> Prose:
+        data = self.response
+        if np.ptp(data.estimate[data.steady]) <= 1e-12 * np.abs(data.estimate[data.steady]).max():
             return "No factor moves it."
-        can_test = np.isfinite(data.standard_errors(np.ones((1, data.steady.sum())))).all()
-        clear = weights[weights["significant"] | (not can_test)]
-        if clear.empty:
-            return "No factor moves it by more than the noise."
-        untested = " Without intervals, this may be noise." * (not can_test)
+        clear = weights[weights["significant"]]
+        doubt = "" if len(clear) else " But noise could explain this; more replications would tell."
+        first, *others = (clear if len(clear) else weights).head(_MOST_NAMED).itertuples()
         if len(data.design.varied) == 1:
-            return Markup("It changes with {}.{}").format(name(clear["factor"].iloc[0]), untested)
-        rows = clear.head(_MOST_NAMED).itertuples()
-        first, *others = (row for at, row in enumerate(rows) if not at or row.share >= _LEAST_SHARE)
-        words = Markup("{} matters most, with {} of the variance between points").format(
-            name(first.factor), percent(first.share)
+            return Markup("It changes with {}.{}").format(name(first.factor), doubt)
+        words = Markup("{} {} most, with {} of the variance between points").format(
+            name(first.factor), "seems to matter" if doubt else "matters", percent(first.share)
         )
-        if others:
-            shares = [Markup("{} ({})").format(name(r.factor), percent(r.share)) for r in others]
+        shares = [
+            Markup("{} ({})").format(name(row.factor), percent(row.share))
+            for row in others
+            if row.share >= _LEAST_SHARE
+        ]
+        if shares:
             words += Markup("; then {}").format(joined(shares))
-        rest = 1 - weights["share"].sum()
-        if rest > 0.1 and data.steady.all() and len(data.known) >= data.design.cells:
-            words += f". Interactions and noise make up {percent(rest)}"
-        return words + "." + untested
+        return words + "." + doubt + self._interaction()
+
+    def _interaction(self) -> Prose:
+        """A factor with a small share of its own may still matter much beside another."""
+        if not self.response.design.is_factorial:
+            return ""
+        try:
+            table = effects.interactions(self.response.results, self.metric)
+        except NotAvailable:
+            return ""
+        notable = table[table["significant"] & (table["share"] >= _LEAST_INTERACTION)]
+        if notable.empty:
+            return ""
+        pair = notable.iloc[0]
+        return Markup(" {} and {} interact, for another {}{}.").format(
+            name(pair["factor"]),
+            name(pair["other"]),
+            percent(pair["share"]),
+            f"; or else {pair['aliases']}, which moves with them" * bool(pair["aliases"]),
+        )
