@@ -40,7 +40,9 @@ void Crew::run_team() {
     try {
       work(static_cast<std::uint32_t>(omp_get_thread_num()));
     } catch (const std::bad_alloc&) {
-      failure = "out of memory; the same command continues, and fewer --threads need less";
+      failure =
+          "out of memory, even on one thread; if requests pile up, a lower [run] max_requests "
+          "shows where. The same command continues";
     } catch (const std::exception& error) {
       failure = error.what();
     }
@@ -56,8 +58,24 @@ void Crew::work(std::uint32_t thread) {
   Seat& seat = seats_[thread];
   // Made here, so that its memory is near this thread's core.
   std::optional<DirectBench> direct;
-  Bench& bench = seat.bench ? *seat.bench : direct.emplace(study_, points_, stop_);
   std::string entry;
+  // Returns whether this thread goes on.
+  const auto perform = [&](std::span<const Task> tasks) {
+    while (true) {
+      const bool was_alone = working_ == 1;
+      try {
+        if (seat.bench) return seat.bench->perform(tasks.front(), entry);
+        if (!direct) direct.emplace(study_, points_, stop_);
+        return direct->perform(tasks.front(), entry);
+      } catch (const std::bad_alloc&) {
+        if (was_alone) throw;
+      }
+      direct.reset();
+      entry.clear();
+      if (retire(tasks)) return false;
+    }
+  };
+  ++working_;
   double size = 1;
   for (Batch batch = ask({thread, 1}, {}); !batch.empty();) {
     const Clock::time_point start = Clock::now();
@@ -66,7 +84,7 @@ void Crew::work(std::uint32_t thread) {
     std::size_t bytes = 0;
     while (done < batch.size() && elapsed < 2 * batch_time_ && bytes < most_batch_bytes) {
       entry.clear();
-      if (stop_ || !bench.perform(batch[done++], entry)) return;
+      if (stop_ || !perform(std::span(batch).subspan(done++))) return;
       bytes += entry.size();
       elapsed = Clock::now() - start;
       const std::lock_guard lock(seat.entries_mutex);
@@ -76,6 +94,16 @@ void Crew::work(std::uint32_t thread) {
     size = std::clamp(fitting, 1.0, std::min(size * most_batch_growth, most_tasks_in_a_batch));
     batch = ask({thread, static_cast<std::uint32_t>(size)}, std::span(batch).subspan(done));
   }
+}
+
+// A replication may fit in memory alone that does not beside others. The last thread stays.
+bool Crew::retire(std::span<const Task> unstarted) {
+  const std::lock_guard lock(mutex_);
+  if (working_ == 1) return false;
+  --working_;
+  news_.unstarted.insert(news_.unstarted.end(), unstarted.begin(), unstarted.end());
+  has_news_.notify_one();
+  return true;
 }
 
 Batch Crew::ask(Request request, std::span<const Task> unstarted) {
