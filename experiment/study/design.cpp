@@ -45,12 +45,24 @@ void check_factor_name(const std::string& name, const Parameters& parameters) {
   }
 }
 
-Value listed_cell(const std::string& cell, const std::string& name, const Parameter& parameter) {
+// A law or an expression may stand in a column of numbers, but "5%" or "n/a" may not.
+bool may_stand_for_number(const std::string& text, const Parameters& parameters) {
+  if (text.find('(') != std::string::npos) return true;
+  try {
+    return std::ranges::all_of(Expression(text).variables(), [&](const auto& variable) {
+      return parameters.contains(variable.name);
+    });
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+Value listed_cell(const std::string& cell, const std::string& name, const Parameters& parameters) {
   try {
     Value level = plain_value(parse_loose_value(cell));
-    // "5%" or "1 000" in a column of numbers; an expression or a law has letters or operators.
-    if (parameter.value && parameter.value->number() && level.text() != nullptr &&
-        std::ranges::none_of(cell, [](char c) { return is_letter(c) || c == '*' || c == '/'; })) {
+    const std::optional<Value>& declared = parameters.at(name).value;
+    if (declared && declared->number() && level.text() != nullptr &&
+        !may_stand_for_number(*level.text(), parameters)) {
       throw std::invalid_argument("is not a number" + typography_advice(cell));
     }
     return level;
@@ -231,8 +243,8 @@ class DesignReader {
     const auto take_row = [&](std::span<const std::string> row) {
       for (std::size_t factor = 0; factor < cells.size(); ++factor) {
         const std::string& name = names_[factor];
-        columns[factor].push_back(listed_cell(cells[factor] < row.size() ? row[cells[factor]] : "",
-                                              name, parameters_[name]));
+        columns[factor].push_back(
+            listed_cell(cells[factor] < row.size() ? row[cells[factor]] : "", name, parameters_));
       }
     };
     keys_.blaming("file", [&] {

@@ -108,6 +108,7 @@ std::string_view line_of_text(std::string_view text, std::uint32_t line) {
 
 std::string syntax_advice(std::string_view line, std::string_view description) {
   if (std::string advice = typography_advice(line); !advice.empty()) return advice;
+  if (line.find('\r') != std::string_view::npos) return "; save the file with LF or CRLF line ends";
   if (description.find("redefine") != std::string_view::npos) return {};
   if (description.find("escape sequence") != std::string_view::npos) {
     return "; write paths with /, or in 'single quotes'";

@@ -234,13 +234,7 @@ std::shared_ptr<const ArrivalTrace> TableSettings::trace(std::string_view key) c
   const TraceFile& file =
       *table.blaming("file", [&] { return &reading_.sources.trace(table.text("file"), columns); });
   record(key, [&](Digest& digest) { digest.text("trace").part(file.contents); });
-  constexpr double early_unix_time = 1e9;
-  if (file.arrivals->times.front() > early_unix_time) {
-    table.warn("file",
-               fmt::format("has its first arrival at time {}; numbers count from 0, and only "
-                           "ISO 8601 timestamps count from the first row",
-                           file.arrivals->times.front()));
-  }
+  for (const std::string& doubt : file.doubts) table.warn("file", doubt);
   return file.arrivals;
 }
 
@@ -296,7 +290,13 @@ Warning TableSettings::remark(std::string_view key, const std::string& problem) 
 }
 
 void TableSettings::refuse(std::string_view key, const std::string& problem) const {
-  const Warning fault = remark(key, problem);
+  const Entry* entry = table_.find(key);
+  std::string advice;
+  if (entry != nullptr && entry->value.text() != nullptr) {
+    advice = typography_advice(*entry->value.text() + worked_out(entry->value));
+  }
+  const Warning fault =
+      remark(key, problem.find(advice) == std::string::npos ? problem + advice : problem);
   throw Fault(fault.place, fault.message);
 }
 

@@ -16,19 +16,26 @@
 namespace qfarm::loading {
 namespace {
 
+// Each type has metrics of its own at every element.
+constexpr std::size_t most_traced_types = 10'000;
+
 struct TraceColumn {
   std::string name;
   std::size_t index = 0;
 
   TraceColumn(const std::string& wanted, std::span<const std::string> header) : name(wanted) {
-    const auto count = std::ranges::count(header, wanted);
+    const bool is_there = std::ranges::count(header, wanted) > 0;
+    const auto matches = [&](const std::string& title) {
+      return is_there ? title == wanted : as_keyword(title) == as_keyword(wanted);
+    };
+    const auto count = std::ranges::count_if(header, matches);
     if (count > 1) throw std::invalid_argument(fmt::format("two columns are named '{}'", wanted));
     if (count == 0) {
       throw std::invalid_argument(
           fmt::format("the first row must be the header, and has no column '{}'; {}", wanted,
                       hint(wanted, {header.begin(), header.end()})));
     }
-    index = static_cast<std::size_t>(std::ranges::find(header, wanted) - header.begin());
+    index = static_cast<std::size_t>(std::ranges::find_if(header, matches) - header.begin());
   }
 
   const std::string& cell(std::span<const std::string> cells) const {
@@ -114,6 +121,9 @@ class TraceBuilder {
     if (is_new && (!is_utf8(cell) || std::ranges::any_of(cell, is_control))) {
       type_->refuse(cell, "must not hold a line break or another control character");
     }
+    if (types_.size() > most_traced_types) {
+      type_->refuse(cell, "is past the limit of 10,000 types; is this the right column?");
+    }
     return found->second;
   }
 
@@ -124,6 +134,28 @@ class TraceBuilder {
   std::map<std::string, std::uint32_t> types_;
   ArrivalTrace trace_;
 };
+
+std::vector<std::string> doubts_about(const ArrivalTrace& trace) {
+  std::vector<std::string> doubts;
+  // As Unix times do, and the numbers that a spreadsheet keeps for dates.
+  const double first = trace.times.front();
+  const double span = trace.times.back() - first;
+  if (first > 1e9 || (span > 0 && first > 100 * span)) {
+    doubts.push_back(
+        fmt::format("has no arrival before time {}; numbers count from 0, and only ISO 8601 "
+                    "timestamps count from the first row",
+                    first));
+  }
+  std::map<std::string, std::string_view> spellings;
+  for (const std::string& name : trace.type_names) {
+    const auto [earlier, is_new] = spellings.emplace(as_keyword(name), name);
+    if (is_new) continue;
+    doubts.push_back(fmt::format("has the types {} and {}, which differ only in letter case",
+                                 excerpt(earlier->second), excerpt(name)));
+    break;
+  }
+  return doubts;
+}
 
 }  // namespace
 
@@ -139,7 +171,7 @@ TraceFile read_trace(const std::filesystem::path& file, const TraceColumns& colu
       .part(hash_bytes(std::as_bytes(std::span(trace->services))))
       .part(hash_bytes(std::as_bytes(std::span(trace->types))));
   for (const std::string& name : trace->type_names) digest.text(name);
-  return {std::move(trace), digest.finish()};
+  return {trace, digest.finish(), doubts_about(*trace)};
 }
 
 }  // namespace qfarm::loading

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "qfarm/experiment/study/point.hpp"
 #include "qfarm/kernel/model/settings.hpp"
@@ -22,6 +23,7 @@ struct TraceColumns {
 struct TraceFile {
   std::shared_ptr<const ArrivalTrace> arrivals;  ///< at least one
   Fingerprint contents;                          ///< of the arrivals, not of the file's bytes
+  std::vector<std::string> doubts;               ///< each reads on from the file's quoted name
 };
 
 /// Throws as `read_csv` does.

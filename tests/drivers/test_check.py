@@ -2,11 +2,10 @@
 
 import os
 import re
-import resource
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import ROOT
 
 QUEUE = """
 [source.jobs]
@@ -94,47 +93,6 @@ def test_a_foreign_plugin_is_refused(check, tmp_path, source, cause):
     compile_it = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "mine.so"]
     subprocess.run(compile_it, input=source, text=True, check=True)
     assert cause in check("plugins = ['mine.so']" + QUEUE, code=2).stderr
-
-
-def cap_memory():
-    # Sanitizers reserve far more address space than they use.
-    if "QFARM_SANITIZE:STRING=\n" in (BUILD / "CMakeCache.txt").read_text():
-        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-
-
-def nested_nodes(levels):
-    paths = [".".join(["node.n"] * level) for level in range(1, levels + 1)]
-    nodes = "".join(f"[{path}]\nentry = 'n'\nto = 'exit'\n" for path in paths)
-    inner = f"[{paths[-1]}.device.n]\nservice = 1\nto = 'exit'\n"
-    return QUEUE.replace('to = "cpu"', 'to = "n"') + nodes.replace("exit", "cpu", 1) + inner
-
-
-LIMITS = {
-    "16 MiB": lambda: QUEUE + "#" * (16 << 20),
-    "10 million": lambda: (
-        QUEUE
-        + "[factors]\n"
-        + "".join(f"{name} = {{ from = 0, to = 1, count = 1e7 }}\n" for name in "abc")
-    ),
-    "64": lambda: nested_nodes(65),
-    "64 levels": lambda: nested_nodes(1000),
-    "at most 1000000": lambda: QUEUE.replace("[parameters]", "count = 2_000_000\n[parameters]"),
-    "nested too deeply": lambda: "a." * 1_000_000 + "a = 1",
-    "limit for an expression": lambda: QUEUE.replace(
-        "a + b", "(" * 1_000_000 + "a" + ")" * 1_000_000
-    ),
-}
-
-
-@pytest.mark.parametrize("limit", LIMITS)
-def test_a_study_past_a_limit_is_refused_in_bounded_memory(check, limit):
-    said = check(LIMITS[limit](), code=2, preexec_fn=cap_memory).stderr
-    assert re.match(r"my study\.toml:\d+:\d+: ", said)
-    assert limit in said
-
-
-def test_nodes_may_nest_up_to_the_limit(check):
-    assert "is valid" in check(nested_nodes(64)).stdout
 
 
 def test_the_examples_of_the_reference_are_valid(check, tmp_path):

@@ -188,6 +188,8 @@ TEST_F(Designs, AListTakesItsPointsFromCsv) {
            {"a;b\n1;2\n0,5;1\n", "row 3: a = \"0,5\" is not a number; if 0,5 has a decimal comma"},
            {"a,b\n1\n", "row 2: b is empty"},
            {"a\n5%\n", "not a number"},
+           {"a\n1\nn/a\n", "row 3: a = \"n/a\" is not a number"},
+           {"a\n#DIV/0!\n", "row 2: a = \"#DIV/0!\" is not a number"},
            {"a,a\n1,2\n", "twice"},
            {"a,d\n1,2\n", "column 2 of the header, \"d\", is not a parameter"}}) {
     write("my points.csv", bytes);

@@ -213,7 +213,7 @@ TEST_F(Values, ATraceReadsTheSameHoweverItWasSaved) {
        {"time,kind,work\n0.5,b,1\n2,a b,3\n", "\xef\xbb\xbftime,kind,work\r\n0.5,b,1\r\n2,a b,3",
         "time,kind,work\r0.5,b,1\r2,a b,3\r",
         "\n;;\ntime;kind;work;size, in kB\n\n0.5;b;1;4,5\n;;\n2;a b;3\n;;\n",
-        "sep=;\ntime;kind;work\n0.5;b;1\n2;a b;3\n",
+        "Time,KIND,Work,work\n0.5,b,8,1\n2,a b,9,3\n", "sep=;\ntime;kind;work\n0.5;b;1\n2;a b;3\n",
         "work\ttime\tnote\tkind\n1\t0.5\t\tb\n3\t2\tx\ta b\n",
         "\"time\",\"kind\",\"work\",\"n;b\"\n\"0.5\",\"b\",\"1\",\"x\n\"\"y\"\"\"\n2,\"a b\",3,\n",
         "time , kind , work,,\n 5E-1 , b , +1,,\n2.0, \"a b\" ,3,,\n"}) {
@@ -249,7 +249,8 @@ TEST_F(Values, ADoubtfulTraceIsRefusedWithTheRowAndTheCause) {
       {"time\n-1\n", "at least 0"},
       {"time\ninf\n", "finite"},
       {"time,x\n,1\n", "row 2: time is empty"},
-      {"Time\n1\n", "'Time'?"},
+      {"times\n1\n", "'times'?"},
+      {"Time,TIME\n1,2\n", "two columns"},
       {"time,time\n1,2\n", "two columns"},
       {"", "is empty"},
       {"time\n", "no rows"},
