@@ -123,7 +123,7 @@ class ActivityWatcher final : public Tracer {
     const auto* other = dynamic_cast<const ScriptedElement*>(event.other);
     if (other == nullptr || other->component().role == StaticComponent::Role::outlet) return;
     const bool is_change = event.what == Happening::changed;
-    if (is_change && is_here && event.transaction->acting) return;
+    if (is_change && is_here && other->stage().is_acting(*event.transaction)) return;
     Process& receiver = process_of(*other);
     std::string_view at = other->first_activity().name;
     if (!is_change) at = event.detail.empty() ? waiting_state : event.detail;

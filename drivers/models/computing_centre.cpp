@@ -100,7 +100,7 @@ void build(Scheme& model) {
   const auto slots = model.whole("slots", 2, 1);
   const auto cpu_count = model.whole("cpus", 4, 1);
   const auto tasks_per_job = model.whole("tasks", 4, 1);
-  const Law interval = laws::exponential(1 / model.positive("arrival_rate", 2));
+  const Law interval = laws::exponential(1 / model.positive("arrival_rate", 1.2));
   const Law work = model.law("work", laws::exponential(1));
   const Law uptime = model.law("uptime", laws::exponential(200));
   const Law repair_time = model.law("repair_time", laws::exponential(10));

@@ -29,7 +29,13 @@ Parameter parameter_by_default(const ModelParameter& declared) {
   Parameter parameter{.given = false};
   std::visit(
       [&]<class Type>(const Type& value) {
-        if constexpr (!std::is_same_v<Type, Law>) parameter.value = Value{value};
+        if constexpr (std::is_same_v<Type, std::vector<double>>) {
+          Value::List items;
+          for (const double item : value) items.push_back(Value{item});
+          parameter.value = Value{std::move(items)};
+        } else if constexpr (!std::is_same_v<Type, Law>) {
+          parameter.value = Value{value};
+        }
       },
       declared.default_value);
   return parameter;

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "qfarm/experiment/study/input_file.hpp"
-#include "qfarm/kernel/version.hpp"
+#include "qfarm/kernel/model/plugin.hpp"
 
 namespace qfarm::loading {
 namespace {
@@ -27,6 +27,35 @@ Fingerprint hash_of_plugin(const std::filesystem::path& file) {
   }
 }
 
+template <class Function>
+Function* entry_point(void* library, const char* name) {
+  void* address = dlsym(library, name);
+  if (address == nullptr) {
+    throw std::invalid_argument("is not a qfarm plugin: it has no QFARM_PLUGIN(registry) { ... }");
+  }
+  return reinterpret_cast<Function*>(address);
+}
+
+void check_build(void* library) {
+  const std::string_view version = entry_point<const char*()>(library, "qfarm_plugin_version")();
+  if (version != qfarm_version) {
+    throw std::invalid_argument(fmt::format(
+        "was built for qfarm version {}, and this is {}; build it again", version, qfarm_version));
+  }
+  const std::string_view kernel = entry_point<const char*()>(library, "qfarm_plugin_kernel")();
+  if (kernel != kernel_digest()) {
+    throw std::invalid_argument(
+        fmt::format("was built for another revision of qfarm {} (kernel {}, and this is {}); "
+                    "build it again",
+                    version, kernel, kernel_digest()));
+  }
+  if (entry_point<std::size_t()>(library, "qfarm_plugin_layout")() != library_layout) {
+    throw std::invalid_argument(
+        "was built with another C++ library than qfarm, or with _GLIBCXX_DEBUG; build it again "
+        "with qfarm's compiler and without that macro");
+  }
+}
+
 // The library is never closed: models and exceptions that it made may outlive the study.
 void register_plugin(const std::filesystem::path& file, Registry& registry) {
   // Binding at once finds a missing symbol now, not in the middle of a run.
@@ -36,17 +65,8 @@ void register_plugin(const std::filesystem::path& file, Registry& registry) {
         fmt::format("cannot be loaded: {}; build it as a shared library against qfarm {}",
                     dlerror(), qfarm_version));  // NOLINT(concurrency-mt-unsafe)
   }
-  const auto version = reinterpret_cast<const char* (*)()>(dlsym(library, "qfarm_plugin_version"));
-  const auto add_names =
-      reinterpret_cast<void (*)(Registry&)>(dlsym(library, "qfarm_plugin_register"));
-  if (version == nullptr || add_names == nullptr) {
-    throw std::invalid_argument("is not a qfarm plugin: it has no QFARM_PLUGIN(registry) { ... }");
-  }
-  if (std::string_view(version()) != qfarm_version) {
-    throw std::invalid_argument(
-        fmt::format("was built for qfarm version {}, and this is {}; build it again", version(),
-                    qfarm_version));
-  }
+  check_build(library);
+  const auto add_names = entry_point<void(Registry&)>(library, "qfarm_plugin_register");
   try {
     add_names(registry);
   } catch (const std::exception& error) {

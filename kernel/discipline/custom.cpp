@@ -21,6 +21,11 @@ double Candidate::remaining() const {
   return transaction_->work - (serving ? now() - transaction_->since : 0);
 }
 
+void CustomDiscipline::attach(const Element& device) {
+  device_ = &device;
+  stream_ = device.simulation().stream(device.name(), "discipline");
+}
+
 double RankingDiscipline::checked_rank(const Transaction& transaction) {
   const double value = rank({device_->simulation(), transaction});
   if (std::isnan(value)) {

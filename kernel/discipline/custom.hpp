@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,15 +45,29 @@ class Candidate {
   const Transaction* transaction_;
 };
 
+/// What the two bases of a model's own disciplines share.
+class CustomDiscipline : public Discipline {
+ public:
+  void attach(const Element& device) final;
+
+ protected:
+  /// A stream that only this device's discipline draws from.
+  Stream& random() { return *stream_; }
+
+  const Element* device_ = nullptr;
+
+ private:
+  std::optional<Stream> stream_;
+};
+
 /// Serves the least rank first, and equals in order of arrival. A choice takes logarithmic time.
-class RankingDiscipline : public Discipline {
+class RankingDiscipline : public CustomDiscipline {
  public:
   /// Asked as a transaction joins the queue, and of those in service when one might be interrupted.
   virtual double rank(const Candidate& candidate) = 0;
   /// If so, a lower rank takes the channel of the highest rank in service.
   virtual bool interrupts() const { return false; }
 
-  void attach(const Element& device) override { device_ = &device; }
   Manner manner() const override { return {.interrupts = interrupts()}; }
   void add(Transaction& newcomer) final { waiting_.push(newcomer, checked_rank(newcomer)); }
   void remove(Transaction& waiting) final { waiting_.remove(waiting); }
@@ -65,19 +80,17 @@ class RankingDiscipline : public Discipline {
  private:
   double checked_rank(const Transaction& transaction);
 
-  const Element* device_ = nullptr;
   TransactionHeap waiting_;
   std::vector<Transaction*> serving_;
 };
 
 /// Looks at all who wait for every choice, which takes linear time. For orders that change as time
 /// passes.
-class ChoosingDiscipline : public Discipline {
+class ChoosingDiscipline : public CustomDiscipline {
  public:
   /// The index of the one to serve. There is at least one, and they are in order of arrival.
   virtual std::size_t choose(std::span<const Candidate> candidates) = 0;
 
-  void attach(const Element& device) override { device_ = &device; }
   void add(Transaction& newcomer) final { waiting_.push_back(newcomer); }
   void put_back(Transaction& returning) final { waiting_.insert_in_order(returning); }
   void remove(Transaction& waiting) final { waiting_.remove(waiting); }
@@ -85,7 +98,6 @@ class ChoosingDiscipline : public Discipline {
   Transaction* first_where(const Test& test) final;
 
  private:
-  const Element* device_ = nullptr;
   TransactionList waiting_;
   std::vector<Candidate> candidates_;
   std::vector<Transaction*> offered_;

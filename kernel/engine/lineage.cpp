@@ -177,7 +177,7 @@ Transaction& Lineage::split_off(NodeVisit& visit) {
   request.abs_priority = visit.abs_priority;
   request.rel_priority = visit.rel_priority;
   request.ties->fork = std::exchange(visit.outer_fork, nullptr);
-  request.scripted = request.due = false;
+  request.scripted = false;
 
   Family& left_behind = families_.take();
   left_behind = Family();

@@ -73,9 +73,7 @@ struct Transaction {
   State state = State::moving;
   bool begun : 1 = false;        ///< its service in this visit has begun
   bool scripted : 1 = false;     ///< it is at a scripted device
-  bool due : 1 = false;          ///< its activity is to run within this instant
   bool was_waiting : 1 = false;  ///< it has a place among the candidates for its direction
-  bool acting : 1 = false;       ///< its activity is running
   bool timed_out : 1 = false;    ///< its wait in this visit ran out
 };
 

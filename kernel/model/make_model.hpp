@@ -28,7 +28,7 @@ std::shared_ptr<const Model> make_model(const std::function<void(Scheme&)>& buil
 
 struct ModelParameter {
   std::string name;
-  std::variant<double, bool, std::string, Law> default_value;
+  std::variant<double, bool, std::string, Law, std::vector<double>> default_value;
 };
 
 /// The parameters that a C++ model asks for when it is built with all its defaults.

@@ -27,7 +27,8 @@ void signal_itself(ScriptedDevice& device, Transaction& transaction, Step::Kind 
 // Inlined into each activity, where the kind is known and all other branches fall away.
 [[gnu::always_inline]] inline void synchronise(ScriptedDevice& device, Transaction& transaction,
                                                const Step& step) {
-  transaction.acting = false;
+  if (step.kind != Step::Kind::exclude && step.kind != Step::Kind::destroy)
+    device.stage().end_activity();
   if ((step.kind == Step::Kind::move || step.kind == Step::Kind::down) && !step.target.is_set()) {
     fail_for_unset_target(device, transaction);
   }

@@ -127,7 +127,7 @@ void Context::passivate(const GeneratorRef& generator) {
 Transaction& Context::receiver(const TransactionRef& transaction, Happening signal,
                                double value) const {
   Transaction& record = transaction.record();
-  if (record.acting) {
+  if (element_.stage().is_acting(record)) {
     element_.fail(&record,
                   "it is signalled while its own activity runs. A signal to itself is its "
                   "synchronisation: return suspend(), after(), exclude() or destroy()");

@@ -116,6 +116,12 @@ void ScriptedDevice::check_direction(const Transaction& transaction,
                            name(), target.name()));
 }
 
+void ScriptedDevice::fail_for_inner_target(const Transaction& transaction) const {
+  fail(&transaction, fmt::format("it finishes service directed at '{}', which is inside this node; "
+                                 "return go_down() instead",
+                                 transaction.direction->name()));
+}
+
 void ScriptedDevice::fail_to_enter(const Transaction& transaction, const Element& sender,
                                    std::string_view advice) const {
   const std::string reason =

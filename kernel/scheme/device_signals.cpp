@@ -8,14 +8,13 @@ void ScriptedDevice::delay(Transaction& transaction) {
   if (transaction.state == State::delayed) return;
   const bool waiting = is_candidate(transaction);
   if (waiting) remove_candidate(transaction);
+  double remaining = waiting ? never : 0;
   if (transaction.event != no_event) {
-    transaction.remaining = simulation().calendar().time_of(transaction.event) - simulation().now();
-  } else {
-    transaction.remaining = waiting ? never : 0;
+    remaining = simulation().calendar().time_of(transaction.event) - simulation().now();
   }
   if (transaction.state == State::waiting_start) transaction.activity = nullptr;
-  cancel_event(transaction);
-  transaction.due = false;
+  unschedule(transaction);
+  transaction.remaining = remaining;
   transaction.was_waiting = waiting;
   transaction.state = State::delayed;
   stage().admit_waiting();

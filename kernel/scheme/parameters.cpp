@@ -59,6 +59,12 @@ std::int64_t Scheme::whole(std::string_view name, std::int64_t fallback, std::in
   return value >= 0x1p63 ? unlimited : std::llround(value);
 }
 
+std::vector<double> Scheme::numbers(std::string_view name, const std::vector<double>& fallback) {
+  return recall_or_read<std::vector<double>>(
+      blueprint_, name, fallback,
+      [&](const Settings* study) { return study != nullptr ? study->numbers(name) : fallback; });
+}
+
 bool Scheme::flag(std::string_view name, bool fallback) {
   return recall_or_read<bool>(blueprint_, name, fallback, [&](const Settings* study) {
     return study != nullptr ? study->flag(name) : fallback;

@@ -10,7 +10,8 @@
 
 namespace qfarm {
 
-using ParameterValue = std::variant<double, bool, std::string, Law, DisciplineMaker>;
+using ParameterValue =
+    std::variant<double, bool, std::string, Law, DisciplineMaker, std::vector<double>>;
 
 /// What a model's build function asked of the study in a dry run. Replications get the same
 /// answers from here, so they never touch the study.

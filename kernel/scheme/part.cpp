@@ -17,7 +17,7 @@ class PartLinks {
 
   ScriptedDevice* entry = nullptr;
   TransactionComponent* requests = nullptr;
-  std::map<std::string, DeviceRef, std::less<>> outlets = {};
+  std::map<std::string, std::vector<DeviceRef>> outlets = {};
 };
 
 namespace {
@@ -43,7 +43,6 @@ class Outlet final : public ScriptedDevice {
   void hand_on(Transaction& transaction) {
     take_off(transaction, Outcome::done);
     stage().withdraw(transaction);
-    transaction.acting = false;
     simulation().set_hold(nullptr);
     simulation().route(transaction, to);
   }
@@ -130,26 +129,39 @@ void Part::entry(const DeviceRef& device) {
   links_.entry = &device.device();
 }
 
-DeviceRef Part::output(std::string_view key) {
-  blueprint_.check_open();
-  if (const auto known = links_.outlets.find(key); known != links_.outlets.end()) {
-    return known->second;
-  }
+DeviceRef Part::output(std::string_view key) { return add_outlets(key, false).front(); }
+
+std::vector<DeviceRef> Part::outputs(std::string_view key) { return add_outlets(key, true); }
+
+const std::vector<DeviceRef>& Part::add_outlets(std::string_view key, bool is_list) {
   require(key);
-  if (!has(key)) return outside;
-  if (links_.reader != nullptr) {
-    // Whether it takes time is up to its code, so a loop through it is left to the limit on steps.
-    links_.learnt->outputs.emplace_back(links_.reader->output(key)).at_once = false;
+  const auto [kept, is_new] = links_.outlets.try_emplace(std::string(key));
+  std::vector<DeviceRef>& outlets = kept->second;
+  if (!is_new) return outlets;
+  if (!has(key)) return outlets = {outside};
+  if (const ElementReader* reader = links_.reader) {
+    for (Output& output : is_list ? reader->outputs(key) : std::vector{reader->output(key)}) {
+      // Whether it takes time is up to its code, so a loop through it is left to the limit on
+      // steps.
+      output.at_once = false;
+      links_.learnt->outputs.push_back(std::move(output));
+    }
   }
-  const auto output = std::ranges::find(links_.spec.outputs, key, &Output::key);
-  if (output == links_.spec.outputs.end()) {
+  std::vector<ElementId> targets;
+  for (const Output& output : links_.spec.outputs) {
+    if (output.key == key) targets.push_back(output.target);
+  }
+  if (targets.empty()) {
     blueprint_.refuse(fmt::format("the element asks for the output '{}' only at times", key));
   }
-  auto& outlet = stage().simulation().add<Outlet>(
-      std::move(place(key, {}, Role::outlet, typeid(Outlet)).front()));
-  enrol(outlet);
-  if (links_.wiring != nullptr) links_.wiring->link(outlet.to, output->target);
-  return links_.outlets.emplace(key, DeviceRef(&outlet)).first->second;
+  const auto count = is_list ? std::optional(std::ssize(targets)) : std::nullopt;
+  for (Position& position : place(key, count, Role::outlet, typeid(Outlet))) {
+    auto& outlet = stage().simulation().add<Outlet>(std::move(position));
+    enrol(outlet);
+    if (links_.wiring != nullptr) links_.wiring->link(outlet.to, targets[outlets.size()]);
+    outlets.emplace_back(&outlet);
+  }
+  return outlets;
 }
 
 TransactionComponent& Part::add_requests(const TransactionOptions& options) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "qfarm/kernel/model/registry.hpp"
 #include "qfarm/kernel/scheme/scheme.hpp"
@@ -30,6 +31,8 @@ class Part : public Scheme {
 
   /// The way to the element that `key` names, as a device at the top that admits anything.
   DeviceRef output(std::string_view key);
+  /// The same for each name in the list at `key`.
+  std::vector<DeviceRef> outputs(std::string_view key);
 
   /// The requests that this element makes itself. Their type is its name, as with a source.
   template <class Attributes = NoAttributes>
@@ -38,6 +41,7 @@ class Part : public Scheme {
   }
 
  private:
+  const std::vector<DeviceRef>& add_outlets(std::string_view key, bool is_list);
   TransactionComponent& add_requests(const TransactionOptions& options);
 
   PartLinks& links_;

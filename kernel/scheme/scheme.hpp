@@ -29,6 +29,7 @@ class Scheme {
   double positive(std::string_view name, double fallback);
   std::int64_t whole(std::string_view name, std::int64_t fallback, std::int64_t least = 0,
                      std::int64_t most = std::int64_t{1} << 53);
+  std::vector<double> numbers(std::string_view name, const std::vector<double>& fallback);
   bool flag(std::string_view name, bool fallback);
   std::string text(std::string_view name, std::string_view fallback);
   Law law(std::string_view name, const Law& fallback);

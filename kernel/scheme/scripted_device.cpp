@@ -21,7 +21,7 @@ inline void ScriptedDevice::begin_visit(Transaction& transaction) {
   transaction.state = State::serving;
   transaction.was_waiting = transaction.timed_out = false;
   trace(Happening::arrived, &transaction, nullptr);
-  stage().make_due(*this, transaction);
+  stage().make_due(transaction);
 }
 
 inline void ScriptedDevice::end_visit(Transaction& transaction, Outcome outcome) {
@@ -45,7 +45,7 @@ inline void ScriptedDevice::move(Transaction& transaction, ScriptedDevice& to) {
   to.begin_visit(transaction);
 }
 
-void ScriptedDevice::receive(Transaction& transaction, const Element& sender) {
+[[gnu::flatten]] void ScriptedDevice::receive(Transaction& transaction, const Element& sender) {
   ScriptedDevice* taker = taker_for(transaction);
   if (taker == nullptr) [[unlikely]] {
     fail_to_enter(transaction, sender, "ask admits() first, or put a queue before it");
@@ -55,15 +55,15 @@ void ScriptedDevice::receive(Transaction& transaction, const Element& sender) {
 }
 
 void ScriptedDevice::take_off(Transaction& transaction, Outcome outcome) {
+  unschedule(transaction);
   if (is_candidate(transaction)) remove_candidate(transaction);
   if (counts_as_waiting(transaction)) end_wait(transaction);
-  cancel_event(transaction);
-  transaction.due = false;
   end_visit(transaction, transaction.timed_out ? Outcome::timed_out : outcome);
   while (descent_of(transaction) != nullptr) {
     pop_descent(transaction).end_visit(transaction, outcome);
   }
   transaction.place = stage().index();
+  if (stage().is_acting(transaction)) stage().end_activity();
 }
 
 // Synchronisations
@@ -80,9 +80,7 @@ bool ScriptedDevice::move_on(Transaction& transaction) {
   ScriptedDevice* taker = nullptr;
   if (target != nullptr && (target != node() || descent_of(transaction) == nullptr)) {
     if (target->node() == this) [[unlikely]] {
-      fail(&transaction, fmt::format("it finishes service directed at '{}', which is inside this "
-                                     "node; return go_down() instead",
-                                     target->name()));
+      fail_for_inner_target(transaction);
     }
     taker = target->taker_for(transaction);
     if (taker == nullptr) return false;
@@ -99,7 +97,7 @@ bool ScriptedDevice::move_on(Transaction& transaction) {
   return true;
 }
 
-void ScriptedDevice::finish(Transaction& transaction) {
+[[gnu::flatten]] void ScriptedDevice::finish(Transaction& transaction) {
   if (!move_on(transaction)) begin_wait(transaction, State::waiting_start);
   stage().admit_waiting();
 }
@@ -124,7 +122,7 @@ void ScriptedDevice::suspend(Transaction& transaction, const Activity& next) {
   trace(Happening::suspended, &transaction, &next);
 }
 
-void ScriptedDevice::leave_model(Transaction& transaction) {
+[[gnu::flatten]] void ScriptedDevice::leave_model(Transaction& transaction) {
   depart(transaction, nullptr);
   while (descent_of(transaction) != nullptr) pop_descent(transaction).depart(transaction, nullptr);
   if (!stage().in_network()) {
@@ -182,7 +180,7 @@ void ScriptedDevice::come_up(Transaction& transaction) {
   transaction.direction = &above;
   transaction.state = State::serving;
   above.trace(Happening::came_up, &transaction, transaction.activity, this);
-  stage().make_due(above, transaction);
+  stage().make_due(transaction);
 }
 
 // Waiting
@@ -260,7 +258,7 @@ Gate::Fit ScriptedDevice::need_of(const Transaction& transaction) const {
   return {is_here ? 0 : transaction.volume, transaction.gate_priority};
 }
 
-void ScriptedDevice::admit_candidates() {
+[[gnu::flatten]] void ScriptedDevice::admit_candidates() {
   admit_from(*this);
   if (representative_ != nullptr && representative_ != this) admit_from(*representative_);
 }

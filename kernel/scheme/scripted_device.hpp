@@ -65,9 +65,8 @@ class ScriptedDevice : public ScriptedElement {
 
   /// Runs the saved activity of a transaction that is here.
   void perform(Transaction& transaction) {
-    stage().set_actor(this);
+    stage().begin_activity(*this, &transaction);
     trace(Happening::ran, &transaction, transaction.activity);
-    transaction.acting = true;
     transaction.activity->run(*this, &transaction);
   }
 
@@ -117,7 +116,8 @@ class ScriptedDevice : public ScriptedElement {
   void report(Report& report) override;
 
  protected:
-  /// Takes a transaction off this device and off every node that it went down through.
+  /// Takes a transaction off this device and off every node that it went down through. If it is in
+  /// service with no event, it must be due or acting.
   void take_off(Transaction& transaction, Outcome outcome);
 
  private:
@@ -165,6 +165,15 @@ class ScriptedDevice : public ScriptedElement {
     simulation().calendar().cancel(std::exchange(transaction.event, no_event));
   }
 
+  /// Takes back the event of a transaction, or its turn within this instant.
+  void unschedule(Transaction& transaction) {
+    if (transaction.state == State::serving && transaction.event == no_event &&
+        !stage().is_acting(transaction)) {
+      stage().cancel_due(transaction);
+    }
+    cancel_event(transaction);
+  }
+
   void on_event(Transaction& transaction);
   void on_timeout(Transaction& transaction);
   void set_limit(Transaction& transaction, double time);
@@ -174,8 +183,8 @@ class ScriptedDevice : public ScriptedElement {
   void depart(Transaction& transaction, const ScriptedDevice* to);
   void move(Transaction& transaction, ScriptedDevice& to);
   bool move_on(Transaction& transaction);
-  void come_up(Transaction& transaction);
-  void leave_model(Transaction& transaction);
+  [[gnu::noinline]] void come_up(Transaction& transaction);
+  [[gnu::noinline]] void leave_model(Transaction& transaction);
   ScriptedDevice& pop_descent(Transaction& transaction);
 
   void begin_wait(Transaction& transaction, State state);
@@ -192,6 +201,7 @@ class ScriptedDevice : public ScriptedElement {
   void record_capacity();
 
   void check_direction(const Transaction& transaction, const ScriptedDevice& target) const;
+  [[noreturn]] void fail_for_inner_target(const Transaction& transaction) const;
   [[noreturn]] void fail_to_enter(const Transaction& transaction, const Element& sender,
                                   std::string_view advice) const;
 
@@ -207,5 +217,21 @@ class ScriptedDevice : public ScriptedElement {
   bool was_unlimited_ = false;  // within this window
   std::size_t number_in_group_ = 0;
 };
+
+inline void Stage::run_due() {
+  Simulation& run = simulation();
+  while (due_.next != &due_ && !run.halted()) {
+    Transaction& transaction = *due_.next;
+    due_.next = older_due_ = transaction.next;
+    older_due_->previous = &due_;
+    run.count_step();
+    ScriptedDevice::of(run, transaction).perform(transaction);
+  }
+}
+
+inline void Stage::settle() {
+  run_due();
+  simulation().settle();
+}
 
 }  // namespace qfarm

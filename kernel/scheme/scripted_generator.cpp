@@ -1,5 +1,7 @@
 #include "qfarm/kernel/scheme/scripted_generator.hpp"
 
+#include "qfarm/kernel/scheme/scripted_device.hpp"
+
 namespace qfarm {
 
 void ScriptedGenerator::start() {
@@ -23,7 +25,7 @@ void ScriptedGenerator::suspend(const Activity& next) {
 void ScriptedGenerator::on_event() {
   const Activity& activity = saved_activity();
   event_ = no_event;
-  stage().set_actor(this);
+  stage().begin_activity(*this, nullptr);
   trace(Happening::ran, nullptr, &activity);
   acting_ = true;
   activity.run(*this, nullptr);

@@ -16,24 +16,6 @@ void Stage::add_component(TypeId type, TransactionComponent& component) {
   components_[type] = &component;
 }
 
-void Stage::run_due() {
-  Simulation& run = simulation();
-  // What one activity set off runs in the order of its causes, each with all that follows from it.
-  for (std::size_t older = 0; !due_.empty() && !run.halted();) {
-    if (due_.size() > older + 1) {
-      std::reverse(due_.begin() + static_cast<std::ptrdiff_t>(older), due_.end());
-    }
-    const Due next = due_.back();
-    due_.pop_back();
-    older = due_.size();
-    Transaction& transaction = *next.transaction;
-    if (!transaction.due || transaction.order != next.order) continue;
-    transaction.due = false;
-    run.count_step();
-    next.device->perform(transaction);
-  }
-}
-
 void Stage::catch_up() {
   admit_waiting();
   run_due();
@@ -51,11 +33,11 @@ void Stage::run_last(const Activity& activity, ScriptedDevice& device, Transacti
   const bool was_admitting = std::exchange(admitting_, true);
   const Element* const interrupted = std::exchange(actor_, &device);
   transaction.state = State::moving;
-  transaction.acting = true;
+
   simulation().trace(device, Happening::ran_last, &transaction, nullptr, TraceEvent().value,
                      activity.name);
   activity.run(device, &transaction);
-  transaction.acting = false;
+
   actor_ = interrupted;
   admitting_ = was_admitting;
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "qfarm/kernel/engine/attributes.hpp"
@@ -46,7 +46,9 @@ inline Descent* descent_of(const Transaction& transaction) {
 class Stage final : public Element {
  public:
   Stage(Simulation& simulation, bool in_network)
-      : Element(simulation, "outside"), in_network_(in_network), phased_(in_network) {}
+      : Element(simulation, "outside"), in_network_(in_network), phased_(in_network) {
+    due_.next = due_.previous = &due_;
+  }
 
   /// Called once all of its elements have been added, straight after it.
   void close(TypeMap types);
@@ -84,20 +86,36 @@ class Stage final : public Element {
 
   /// The element whose activity is running, or was the last to.
   const Element* actor() const { return actor_; }
-  void set_actor(const Element* actor) { actor_ = actor; }
 
-  /// Has the transaction's saved activity run within this instant.
-  void make_due(ScriptedDevice& device, Transaction& transaction) {
-    transaction.due = true;
-    transaction.order = next_order();
-    due_.push_back({&device, &transaction, transaction.order});
+  /// Whether the transaction's own activity is running.
+  bool is_acting(const Transaction& transaction) const {
+    return &transaction == acting_ || transaction.state == State::moving;
+  }
+
+  void begin_activity(const Element& actor, const Transaction* transaction) {
+    actor_ = &actor;
+    acting_ = transaction;
+  }
+
+  void end_activity() { acting_ = nullptr; }
+
+  /// Has the transaction's saved activity run within this instant. What one activity sets off runs
+  /// in the order of its causes, each with all that follows from it.
+  void make_due(Transaction& transaction) {
+    transaction.next = older_due_;
+    transaction.previous = std::exchange(older_due_->previous, &transaction);
+    transaction.previous->next = &transaction;
+  }
+
+  /// For one that is in service, but neither acts nor has an event.
+  void cancel_due(Transaction& transaction) {
+    if (older_due_ == &transaction) older_due_ = transaction.next;
+    transaction.previous->next = transaction.next;
+    transaction.next->previous = transaction.previous;
   }
 
   /// Ends an event: runs all the activities that it set off.
-  void settle() {
-    if (!due_.empty()) run_due();
-    simulation().settle();
-  }
+  inline void settle();
 
   /// For what a network sets off.
   void settle_soon() { simulation().defer(call<&Stage::catch_up>(*this)); }
@@ -122,17 +140,13 @@ class Stage final : public Element {
   }
 
  private:
-  struct Due {
-    ScriptedDevice* device;
-    Transaction* transaction;
-    std::uint32_t order;  // no longer the transaction's if a signal has come between
-  };
-
-  void run_due();
+  inline void run_due();
   void catch_up();
   void run_admissions();
 
-  std::vector<Due> due_;  // the last is next
+  Transaction due_;                 // the head of a ring
+  Transaction* older_due_ = &due_;  // the first that was due before this activity
+  const Transaction* acting_ = nullptr;
   std::vector<ScriptedDevice*> roomy_;
   const Element* actor_ = nullptr;
   std::uint32_t order_ = 0;
