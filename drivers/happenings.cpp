@@ -9,7 +9,7 @@ std::pair<std::string_view, std::string_view> words_for_happening(Happening what
   // clang-format off
   switch (what) {
     case Happening::created: return {"created", ""};
-    case Happening::copied: return {"copied", "of"};
+    case Happening::copied: return {"copied", "original"};
     case Happening::arrived: return {"arrived", ""};
     case Happening::passed: return {"passed", ""};
     case Happening::started: return {"started", "work"};
@@ -17,7 +17,8 @@ std::pair<std::string_view, std::string_view> words_for_happening(Happening what
     case Happening::finished: return {"finished", ""};
     case Happening::blocked: return {"blocked", ""};
     case Happening::dropped: return {"dropped", ""};
-    case Happening::timed_out: return {"timed_out", ""};
+    case Happening::timed_out: return {"timed_out", "original"};
+    case Happening::backed_off: return {"backed_off", "delay"};
     case Happening::withdrawn: return {"withdrawn", ""};
     case Happening::abandoned: return {"abandoned", ""};
     case Happening::completed: return {"completed", "response"};

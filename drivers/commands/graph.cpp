@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <limits>
 
 #include "qfarm/drivers/commands/commands.hpp"
@@ -7,6 +5,7 @@
 #include "qfarm/drivers/diagrams/dot.hpp"
 #include "qfarm/drivers/replay_options.hpp"
 #include "qfarm/drivers/study_options.hpp"
+#include "qfarm/drivers/terminal.hpp"
 #include "qfarm/experiment/errors.hpp"
 #include "qfarm/experiment/plan/runner.hpp"
 #include "qfarm/kernel/network/network.hpp"
@@ -31,19 +30,18 @@ int draw_graph(const Arguments& arguments) {
       .length = point->length,
       .events = arguments.whole("events", 1, std::numeric_limits<std::int64_t>::max())
                     .value_or(observed_events),
-      .warn = [](const std::string& warning) { fmt::print(stderr, "warning: {}\n", warning); }};
+      .warn = print_warning};
 
   if (activities) {
     const ElementFilter filter(arguments, *point->model);
-    fmt::print("{}", diagrams::activity_graphs(observation, [&](const std::string& name) {
-                 return filter.accepts(name);
-               }));
+    print_output(diagrams::activity_graphs(
+        observation, [&](const std::string& name) { return filter.accepts(name); }));
     return exit_done;
   }
   const bool expand = arguments.has("expand");
   const auto* network = dynamic_cast<const Network*>(point->model.get());
-  fmt::print("{}", to_dot(network != nullptr ? diagrams::flow_of_network(*network, expand)
-                                             : diagrams::flow_of_scheme(observation, expand)));
+  print_output(to_dot(network != nullptr ? diagrams::flow_of_network(*network, expand)
+                                         : diagrams::flow_of_scheme(observation, expand)));
   return exit_done;
 }
 

@@ -7,6 +7,8 @@
 #include "qfarm/drivers/happenings.hpp"
 #include "qfarm/drivers/replay_options.hpp"
 #include "qfarm/drivers/study_options.hpp"
+#include "qfarm/drivers/table.hpp"
+#include "qfarm/drivers/terminal.hpp"
 #include "qfarm/experiment/errors.hpp"
 #include "qfarm/experiment/plan/runner.hpp"
 #include "qfarm/kernel/engine/simulation.hpp"
@@ -14,22 +16,35 @@
 namespace qfarm {
 namespace {
 
-std::string trace_cell(std::string_view text) {
-  // A spreadsheet would run a cell that begins like a formula.
-  const bool like_formula = text.find_first_of("=+-@\t\r") == 0;
-  if (!like_formula && text.find_first_of(",\"\r\n") == std::string_view::npos) {
-    return std::string(text);
-  }
-  std::string cell = like_formula ? "\"'" : "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
-}
-
 /// The word that leads to the other element in a line of text.
 std::string_view word_before_other(Happening what) {
   if (what == Happening::came_up || what == Happening::blocked) return "from";
   if (what == Happening::waits) return "for";
   return what > Happening::sent ? "on" : "to";
+}
+
+std::string event_in_words(const TraceEvent& event) {
+  using enum Happening;
+  std::string words(name_of(event.what));
+  const bool is_subject = event.what == ran || event.what == ran_last || event.what == scheduled ||
+                          event.what == changed;
+  if (is_subject) words += fmt::format(" {}", event.detail);
+  if (event.other != nullptr) {
+    words += fmt::format(" {} {}", word_before_other(event.what), event.other->name());
+  } else if (event.what == left) {
+    words += " to outside";
+  }
+  if (!is_subject && !event.detail.empty()) words += fmt::format(" (next: {})", event.detail);
+  if (!std::isnan(event.value)) {
+    words += fmt::format(", {} {:.10g}", name_of_value(event.what), event.value);
+  }
+  return words;
+}
+
+void print_trace_line(std::string_view time, std::string_view element, std::string_view transaction,
+                      std::string_view event) {
+  print_output(fmt::format("{:>13}  {:18}  {:12}  {}\n", time, printable(element),
+                           printable(transaction), printable(event)));
 }
 
 class TracePrinter final : public Tracer {
@@ -39,16 +54,14 @@ class TracePrinter final : public Tracer {
         from_(arguments.amount("from").value_or(0)),
         to_(arguments.amount("to").value_or(never)),
         serial_(arguments.whole("transaction", 1, std::numeric_limits<std::uint32_t>::max())),
-        csv_(arguments.choice("format", {"text", "csv"}) == "csv") {
+        wants_csv_(arguments.choice("format", {"text", "csv"}) == "csv") {
     if (from_ > to_) throw Refusal(fmt::format("--from {} is after --to {}", from_, to_));
   }
 
-  void print_header() const {
-    if (csv_) {
-      fmt::print("time,element,transaction,type,event,other,detail,value\n");
-    } else {
-      fmt::print("{:>15}  {:20}  {:14}  event\n", "time", "element", "transaction");
-    }
+  void begin() {
+    if (!wants_csv_) return print_trace_line("time", "element", "transaction", "event");
+    csv_.emplace(Format::csv, std::vector<std::string>{"time", "element", "transaction", "type",
+                                                       "event", "other", "detail", "value"});
   }
 
   bool is_past_the_end() const { return latest_ > to_; }
@@ -59,9 +72,8 @@ class TracePrinter final : public Tracer {
     if (serial_ && (event.transaction == nullptr || event.transaction->serial != *serial_)) return;
     const bool is_signal = event.what >= Happening::sent && event.other != nullptr;
     if (!shows(*event.element) && !(is_signal && shows(*event.other))) return;
-    const std::string_view type = event.transaction != nullptr
-                                      ? simulation.type_names()[event.transaction->type].c_str()
-                                      : "";
+    const std::string type =
+        event.transaction != nullptr ? simulation.type_names()[event.transaction->type] : "";
     csv_ ? print_row(event, type) : print_line(event, type);
   }
 
@@ -73,40 +85,26 @@ class TracePrinter final : public Tracer {
     return *shown;
   }
 
-  void print_row(const TraceEvent& event, std::string_view type) const {
-    fmt::print("{},{},{},{},{},{},{},{}\n", latest_, trace_cell(event.element->name()),
-               event.transaction != nullptr ? fmt::to_string(event.transaction->serial) : "",
-               trace_cell(type), name_of(event.what),
-               event.other != nullptr ? trace_cell(event.other->name()) : "",
-               trace_cell(event.detail),
-               std::isnan(event.value) ? "" : fmt::to_string(event.value));
+  void print_row(const TraceEvent& event, const std::string& type) {
+    const double serial = event.transaction != nullptr ? event.transaction->serial : std::nan("");
+    csv_->add({latest_, event.element->name(), serial, type, std::string(name_of(event.what)),
+               event.other != nullptr ? event.other->name() : "", std::string(event.detail),
+               event.value});
   }
 
-  void print_line(const TraceEvent& event, std::string_view type) const {
-    std::string what(name_of(event.what));
-    const bool is_subject = event.what == Happening::ran || event.what == Happening::ran_last ||
-                            event.what == Happening::scheduled || event.what == Happening::changed;
-    if (is_subject) what += fmt::format(" {}", event.detail);
-    if (event.other != nullptr) {
-      what += fmt::format(" {} {}", word_before_other(event.what), event.other->name());
-    } else if (event.what == Happening::left) {
-      what += " to outside";
-    }
-    if (!is_subject && !event.detail.empty()) what += fmt::format(" (next: {})", event.detail);
-    if (!std::isnan(event.value)) {
-      what += fmt::format(", {} {:.10g}", name_of_value(event.what), event.value);
-    }
-    fmt::print(
-        "{:15.6f}  {:20}  {:14}  {}\n", latest_, event.element->name(),
+  void print_line(const TraceEvent& event, const std::string& type) const {
+    print_trace_line(
+        fmt::format("{:.6f}", latest_), event.element->name(),
         event.transaction != nullptr ? fmt::format("{} #{}", type, event.transaction->serial) : "",
-        what);
+        event_in_words(event));
   }
 
   ElementFilter filter_;
   double from_;
   double to_;
   std::optional<std::uint64_t> serial_;
-  bool csv_;
+  bool wants_csv_;
+  std::optional<Table> csv_;
   double latest_ = 0;
   std::vector<std::optional<bool>> shown_;
 };
@@ -119,26 +117,27 @@ int trace_replication(const Arguments& arguments) {
   const auto point = study.resolve(index);
   TracePrinter printer(arguments, *point->model);
 
-  ReplicationOrder order{.length = point->length,
-                         .seed = stream_seed(study.options(), *point, replication),
-                         .should_stop = [&] { return printer.is_past_the_end(); },
-                         .tracer = &printer};
+  ReplicationOrder order{
+      .length = point->length,
+      .seed = stream_seed(study.options(), *point, replication),
+      .should_stop = [&] { return printer.is_past_the_end() || std::ferror(stdout) != 0; },
+      .tracer = &printer};
   if (study.options().automatic_warmup) {
     Runner runner(study.options(), [] { return false; });
     order.length.warmup = runner.choose_warmup(*point).value().warmup;
   }
   const std::string levels = study.describe(index);
-  fmt::print(stderr, "point {}{}, replication {}, warm-up {}\n", index,
-             levels.empty() ? "" : " (" + levels + ")", replication, order.length.warmup);
+  print_remark(fmt::format("point {}{}, replication {}, warm-up {}", index,
+                           levels.empty() ? "" : " (" + levels + ")", replication,
+                           order.length.warmup));
 
-  printer.print_header();
+  printer.begin();
   Replicator replicator;
   const ReplicationResult& result = replicator.run(*point->model, order);
   if (result.ending != ReplicationResult::Ending::model_error || printer.is_past_the_end()) {
     return exit_done;
   }
-  std::fflush(stdout);  // so that the error follows the last event
-  fmt::print(stderr, "model error {}\n", result.error);
+  print_remark("model error " + result.error);
   return exit_model_errors;
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 #include <unordered_map>
 
 #include "qfarm/drivers/diagrams/diagrams.hpp"
@@ -136,32 +137,45 @@ class ActivityWatcher final : public Tracer {
 
   /// A network's element has no code to show, so its graph is what happens to a request there.
   void watch_network(double now, const TraceEvent& event) {
+    using enum Happening;
+    // These only follow on another event, which says more.
+    if (event.what == lost || event.what == abandoned || event.what == freed) return;
     Process& process = process_of(*event.element);
     const std::string_view what = name_of(event.what);
     process.meet(what);
-    if (event.transaction == nullptr) return;
-    Trail& trail = visits_[{event.element, event.transaction->serial}];
-    if (event.what == Happening::timed_out) {
-      process.link(name_of(Happening::arrived), what, Passage::timeout);
-    } else if (trail.element == nullptr || event.what == Happening::arrived) {
+    if (event.transaction == nullptr) {
+      const Happening next = event.what == shift ? shift : event.what == failed ? repaired : failed;
+      return process.link(what, name_of(next), Passage::takes_time);
+    }
+    const auto serial = event.what == timed_out && !std::isnan(event.value)
+                            ? static_cast<std::uint32_t>(event.value)
+                            : event.transaction->serial;
+    const auto [visit, is_new] = visits_.try_emplace({event.element, serial});
+    Trail& trail = visit->second;
+    if (!is_new) {
+      process.link(trail.activity, what, passage_after(trail, event.what, now));
+    } else if (event.what != withdrawn && (event.what != discarded || process.arcs.empty())) {
       process.firsts.emplace(what);
-
-    } else {
-      const bool served = trail.activity == name_of(Happening::started);
-      const Passage slow = served ? Passage::takes_time : Passage::out_of_wait;
-      process.link(trail.activity, what, now > trail.time ? slow : Passage::at_once);
     }
     trail = {event.element, what, now};
     if (ends_a_visit(event.what)) {
       process.lasts.emplace(what);
-      visits_.erase({event.element, event.transaction->serial});
+      visits_.erase(visit);
     }
+  }
+
+  static Passage passage_after(const Trail& trail, Happening next, double now) {
+    if (next == Happening::timed_out) return Passage::timeout;
+    if (now == trail.time) return Passage::at_once;
+    const bool by_the_clock = trail.activity == name_of(Happening::started) ||
+                              trail.activity == name_of(Happening::backed_off);
+    return by_the_clock ? Passage::takes_time : Passage::out_of_wait;
   }
 
   static bool ends_a_visit(Happening what) {
     using enum Happening;
-    static constexpr std::array endings{passed,    finished, dropped,   timed_out, withdrawn,
-                                        completed, lost,     discarded, took,      freed};
+    static constexpr std::array endings{created,   copied,    passed,    finished,  dropped,
+                                        timed_out, withdrawn, completed, discarded, took};
     return std::ranges::find(endings, what) != endings.end();
   }
 

@@ -23,16 +23,25 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
-std::string label_text(std::string_view title, std::string_view caption) {
+std::string label_text(std::string_view title, const std::vector<std::string>& notes) {
+  constexpr std::size_t line_length = 22;
+  std::vector<std::string> lines;
+  for (const std::string& note : notes) {
+    if (lines.empty() || lines.back().size() + note.size() > line_length) {
+      lines.push_back(note);
+    } else {
+      lines.back() += ", " + note;
+    }
+  }
   std::string text = title.empty() ? " " : escaped(title);
-  if (!caption.empty()) {
-    text += fmt::format(R"(<br/><font point-size="9" color="#555555">{}</font>)", escaped(caption));
+  for (const std::string& line : lines) {
+    text += fmt::format(R"(<br/><font point-size="9" color="#555555">{}</font>)", escaped(line));
   }
   return text;
 }
 
-std::string label(std::string_view title, std::string_view caption) {
-  return "<" + label_text(title, caption) + ">";
+std::string label(std::string_view title, const std::vector<std::string>& notes) {
+  return "<" + label_text(title, notes) + ">";
 }
 
 std::string preamble(std::string_view name) {

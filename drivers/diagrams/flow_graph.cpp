@@ -25,14 +25,17 @@ constexpr std::array<LineStyle, 6> line_styles{{
     {"style=dotted, penwidth=2.8", "#e69f00", "• • • •"},
 }};
 
-std::string caption_of(const FlowGraph::Box& box) {
-  if (box.caption.empty() || box.versions.empty()) return box.caption + box.versions;
-  return box.caption + ", " + box.versions;
+/// A node's versions are in the title of its frame.
+std::vector<std::string> notes_of(const FlowGraph::Box& box) {
+  std::vector<std::string> notes = box.notes;
+  if (!box.versions.empty() && box.figure != Figure::node)
+    notes.insert(notes.begin(), box.versions);
+  return notes;
 }
 
 /// A name beside the slots of a queue.
 std::string slotted(const FlowGraph::Box& box) {
-  const std::string text = label_text(box.name, caption_of(box));
+  const std::string text = label_text(box.name, notes_of(box));
   std::string slots;
   for (int slot = 0; slot < 3; ++slot) slots += R"(<td width="6" cellpadding="0"></td>)";
   const std::string cells =
@@ -85,9 +88,8 @@ std::string attributes_of(const FlowGraph::Box& box) {
     case Figure::outside:
       return "shape=point, width=0.1, peripheries=2";
     default:
-      return fmt::format(
-          "style=filled, fillcolor=white, {}, label={}", outline_of(box.figure),
-          label(box.name, box.figure == Figure::node ? box.caption : caption_of(box)));
+      return fmt::format("style=filled, fillcolor=white, {}, label={}", outline_of(box.figure),
+                         label(box.name, notes_of(box)));
   }
 }
 

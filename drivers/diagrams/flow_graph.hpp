@@ -38,7 +38,7 @@ struct FlowGraph {
   struct Box {
     Figure figure;
     std::string name;
-    std::string caption = {};
+    std::vector<std::string> notes = {};
     std::size_t node = top;     ///< the box of the enclosing node, which comes earlier
     std::string versions = {};  ///< such as "4 in parallel"
   };

@@ -2,36 +2,11 @@
 
 #include "qfarm/drivers/diagrams/diagrams.hpp"
 #include "qfarm/drivers/diagrams/dot.hpp"
+#include "qfarm/drivers/diagrams/element_box.hpp"
 #include "qfarm/kernel/network/network.hpp"
 
 namespace qfarm::diagrams {
 namespace {
-
-/// The caption names the kind wherever the figure alone would not.
-FlowGraph::Box box_of_spec(const ElementSpec& spec) {
-  static const std::map<std::string_view, std::pair<Figure, std::string_view>> known{
-      {"source", {Figure::generator, ""}},
-      {"sink", {Figure::sink, ""}},
-      {"device", {Figure::station, ""}},
-      {"node", {Figure::node, ""}},
-      {"exit", {Figure::exit, ""}},
-      {"memory", {Figure::memory, "memory"}},
-      {"release", {Figure::release, "release"}},
-      {"fork", {Figure::fork, "fork"}},
-      {"join", {Figure::join, "join"}},
-      {"by_type", {Figure::choice, "by type"}},
-      {"by_chance", {Figure::choice, "by chance"}},
-      {"by_load", {Figure::choice, "by load"}},
-      {"if_free", {Figure::choice, "if free"}},
-      {"pick", {Figure::choice, "pick"}},
-      {"retry", {Figure::step, "retry"}},
-      {"modify", {Figure::step, "modify"}},
-  };
-  const auto found = known.find(spec.kind);
-  if (found == known.end()) return {Figure::custom, "", spec.kind};
-  if (spec.kind == "source" && spec.receives) return {Figure::recycler, "", "source"};
-  return {found->second.first, "", std::string(found->second.second)};
-}
 
 std::string label_of_output(const Output& output) {
   if (output.chance) return fmt::format("{:.3g}", *output.chance);
@@ -75,7 +50,7 @@ FlowGraph flow_of_network(const Network& network, bool expand) {
     const auto [place, is_new] = drawn.try_emplace({name, spec.kind}, graph.boxes.size());
     box_of[id] = place->second;
     if (!is_new) continue;
-    FlowGraph::Box& box = graph.boxes.emplace_back(box_of_spec(spec));
+    FlowGraph::Box& box = graph.boxes.emplace_back(box_of_element(spec));
     box.name = local_name(name);
     if (spec.node != no_element) box.node = box_of[spec.node];
     if (!expand && spec.versions > 1) {

@@ -93,7 +93,7 @@ class SchemeDrawing {
     if (to == nullptr) {
       // A way out beside each device, so that no arc has to cross the whole drawing.
       const auto [way_out, is_new] = ways_out_.try_emplace(source, graph.boxes.size());
-      if (is_new) graph.boxes.push_back({Figure::outside, "", "", graph.boxes[source].node});
+      if (is_new) graph.boxes.push_back({Figure::outside, "", {}, graph.boxes[source].node});
       graph.arcs[{source, way_out->second, ""}].insert(type);
       return;
     }

@@ -21,7 +21,8 @@ enum class Happening : std::uint8_t {
   finished,
   blocked,
   dropped,
-  timed_out,
+  timed_out,   ///< value, at a node: the serial that the request had inside
+  backed_off,  ///< other: where to; value: the delay
   withdrawn,
   abandoned,
   completed,  ///< value: the response time

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 namespace qfarm {
 
@@ -14,6 +15,9 @@ struct Ties;
 using TypeId = std::uint32_t;
 using EventId = std::uint32_t;
 inline constexpr EventId no_event = ~EventId{0};
+
+/// As a capacity, or any other whole limit.
+inline constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
 enum class State : std::uint8_t {
   serving,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -13,8 +12,6 @@
 #include "qfarm/kernel/scheme/scripted_element.hpp"
 
 namespace qfarm {
-
-inline constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
 struct DeviceOptions {
   std::int64_t capacity = 1;

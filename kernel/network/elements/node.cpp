@@ -32,7 +32,7 @@ class NodeEntry final : public LoadedElement, public NodeVisit::Host {
                                                      call<&NodeEntry::time_out>(*this, visit));
     }
     if (free_seats_ > 0 && queue_.empty()) {
-      seat(visit);
+      seat(request);
       return entry_;
     }
     request.place = index();
@@ -110,7 +110,9 @@ class NodeEntry final : public LoadedElement, public NodeVisit::Host {
 
   double now() const { return simulation().now(); }
 
-  void seat(NodeVisit& visit) {
+  void seat(const Transaction& request) {
+    NodeVisit& visit = *visit_of(request);
+    simulation().trace(*this, Happening::went_down, &request, entry_);
     visit.seated = true;
     --free_seats_;
     rows_[visit.type].inside.change(now(), +1);
@@ -128,8 +130,7 @@ class NodeEntry final : public LoadedElement, public NodeVisit::Host {
     if (queue_.empty() || free_seats_ == 0) return;
     Transaction& request = *queue_.front();
     withdraw(request);
-    seat(*visit_of(request));
-    simulation().trace(*this, Happening::passed, &request, entry_);
+    seat(request);
     simulation().route(request, entry_);
   }
 
@@ -148,7 +149,8 @@ class NodeEntry final : public LoadedElement, public NodeVisit::Host {
     visit.timer = no_event;
     ++end_visit(visit).timed_out;
     Transaction& request = simulation.lineage().split_off(visit);
-    simulation.trace(*this, Happening::timed_out, &request, on_timeout_);
+    simulation.trace(*this, Happening::timed_out, &request, on_timeout_,
+                     visit.members.front()->serial);
     if (spec_.cancels || !visit.seated) {
       // Ending one copy can end others that a join holds, so the list is read afresh each time.
       while (!visit.members.empty()) cancel_work(*visit.members.back());

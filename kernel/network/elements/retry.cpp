@@ -43,7 +43,7 @@ class Retry final : public Element {
     request.state = State::delayed;
     request.event = simulation().calendar().schedule(simulation().now() + delay, Phase::arrival,
                                                      call<&Retry::wake>(*this, request));
-    simulation().trace(*this, Happening::waits, &request, to_, delay);
+    simulation().trace(*this, Happening::backed_off, &request, to_, delay);
     return nullptr;
   }
 

@@ -3,11 +3,10 @@
 #include <cstdint>
 #include <limits>
 
+#include "qfarm/kernel/engine/transaction.hpp"
 #include "qfarm/kernel/model/settings.hpp"
 
 namespace qfarm {
-
-inline constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
 /// A whole number of at least `least`; `unlimited` for `inf`, or without the key.
 inline std::int64_t read_limit(const Settings& own, std::string_view key, std::int64_t least) {
