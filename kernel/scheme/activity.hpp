@@ -12,7 +12,17 @@ namespace qfarm {
 
 /// A synchronisation, as plain data. Models make them with the functions of synchronisation.hpp.
 struct Step {
-  enum class Kind : std::uint8_t { after, suspend, end, finish, move, down, exclude, destroy };
+  enum class Kind : std::uint8_t {
+    after,
+    suspend,
+    end,
+    finish,
+    move,
+    leave,
+    down,
+    exclude,
+    destroy
+  };
 
   Kind kind;
   const Activity* activity = nullptr;
@@ -41,6 +51,8 @@ void signal_itself(ScriptedDevice& device, Transaction& transaction, Step::Kind 
     case Step::Kind::finish:
       if (step.activity == nullptr) return device.finish(transaction);
       return device.finish_within(transaction, *step.activity, step.delay);
+    case Step::Kind::leave:
+      return device.leave(transaction);
     case Step::Kind::down:
       return device.go_down(transaction, step.target.device_or_null(), *step.activity);
     case Step::Kind::suspend:

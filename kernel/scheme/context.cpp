@@ -8,29 +8,20 @@ ScriptedDevice& Context::device_of(const Transaction& transaction) const {
   return ScriptedDevice::of(element_.simulation(), transaction);
 }
 
-ScriptedDevice& Context::checked(const DeviceRef& device) const {
-  if (device.device_or_null() == nullptr) [[unlikely]] {
-    fail(device.is_set()
-             ? "'outside' is used where a device is needed"
-             : "it uses a DeviceRef that was never set; set it where the model is built");
-  }
-  return *device.device_or_null();
+void Context::fail_for_no_device(const DeviceRef& device) const {
+  fail(device.is_set() ? "'outside' is used where a device is needed"
+                       : "it uses a DeviceRef that was never set; set it where the model is built");
 }
 
 void Context::check_time(double time) const {
   if (!(time >= now())) fail(fmt::format("an event cannot be put at time {}, before now", time));
 }
 
-void Context::send(const TransactionRef& transaction, const DeviceRef& device) {
-  Transaction& record = transaction.record();
-  ScriptedDevice& target = checked(device);
-  if (record.state != State::excluded) [[unlikely]] {
-    element_.fail(&record, fmt::format("only a new or excluded transaction can be sent, and it is "
-                                       "on '{}'; exclude it first, or set its direction",
-                                       device_of(record).name()));
-  }
-  element_.trace(Happening::sent, &record, &target.first_activity(), &target);
-  target.receive(record, element_);
+void Context::fail_to_send(const Transaction& transaction) const {
+  element_.fail(&transaction,
+                fmt::format("only a new or excluded transaction can be sent, and it is "
+                            "on '{}'; exclude it first, or set its direction",
+                            device_of(transaction).name()));
 }
 
 // Changes

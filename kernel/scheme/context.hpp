@@ -53,7 +53,13 @@ class Context {
   }
 
   /// Puts a new or excluded transaction on any device, which must admit it.
-  void send(const TransactionRef& transaction, const DeviceRef& device);
+  [[gnu::always_inline]] void send(const TransactionRef& transaction, const DeviceRef& device) {
+    Transaction& record = transaction.record();
+    ScriptedDevice& target = checked(device);
+    if (record.state != State::excluded) fail_to_send(record);
+    element_.trace(Happening::sent, &record, &target.first_activity(), &target);
+    target.receive(record, element_);
+  }
 
   void set_direction(const TransactionRef& transaction, const DeviceRef& direction);
   /// Returns false, and changes nothing, if that would overfill its device or a node above.
@@ -91,7 +97,12 @@ class Context {
 
  private:
   ScriptedDevice& device_of(const Transaction& transaction) const;
-  ScriptedDevice& checked(const DeviceRef& device) const;
+  ScriptedDevice& checked(const DeviceRef& device) const {
+    if (device.device_or_null() == nullptr) fail_for_no_device(device);
+    return *device.device_or_null();
+  }
+  [[noreturn]] void fail_for_no_device(const DeviceRef& device) const;
+  [[noreturn]] void fail_to_send(const Transaction& transaction) const;
   ScriptedGenerator& receiver(const GeneratorRef& generator) const;
   Transaction& receiver(const TransactionRef& transaction, Happening signal,
                         double value = TraceEvent().value) const;

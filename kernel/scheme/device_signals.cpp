@@ -118,6 +118,7 @@ Element* ScriptedDevice::accept(Transaction& transaction) {
   transaction.state = State::excluded;
   transaction.place = stage().index();
   transaction.scripted = true;
+  transaction.was_waiting = transaction.timed_out = false;
   transaction.event = no_event;
   transaction.volume = 1;
   transaction.gate_priority = 0;

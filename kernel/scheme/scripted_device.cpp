@@ -10,25 +10,12 @@ namespace qfarm {
 
 // Visits
 
-/// The volume has been taken already.
-inline void ScriptedDevice::begin_visit(Transaction& transaction) {
-  ++population_;
-  transaction.place = index();
-  transaction.arrival = simulation().now();
-  transaction.waited = 0;
-  transaction.direction = this;
-  transaction.activity = &first_activity();
-  transaction.state = State::serving;
-  transaction.was_waiting = transaction.timed_out = false;
-  trace(Happening::arrived, &transaction, nullptr);
-  stage().make_due(transaction);
-}
-
 inline void ScriptedDevice::end_visit(Transaction& transaction, Outcome outcome) {
   const double stay = simulation().now() - transaction.arrival;
   ledger_->end_visit(transaction.type, transaction.waited, stay, outcome).served +=
       stay * transaction.volume;
   --population_;
+  transaction.was_waiting = transaction.timed_out = false;
   change_room(transaction.volume);
   note_room();
 }
@@ -43,15 +30,6 @@ inline void ScriptedDevice::move(Transaction& transaction, ScriptedDevice& to) {
   to.change_room(-std::int64_t{transaction.volume});  // before a last activity can give it away
   depart(transaction, &to);
   to.begin_visit(transaction);
-}
-
-[[gnu::flatten]] void ScriptedDevice::receive(Transaction& transaction, const Element& sender) {
-  ScriptedDevice* taker = taker_for(transaction);
-  if (taker == nullptr) [[unlikely]] {
-    fail_to_enter(transaction, sender, "ask admits() first, or put a queue before it");
-  }
-  taker->change_room(-std::int64_t{transaction.volume});
-  taker->begin_visit(transaction);
 }
 
 void ScriptedDevice::take_off(Transaction& transaction, Outcome outcome) {
@@ -102,6 +80,12 @@ bool ScriptedDevice::move_on(Transaction& transaction) {
   stage().admit_waiting();
 }
 
+[[gnu::flatten]] void ScriptedDevice::leave(Transaction& transaction) {
+  transaction.direction = nullptr;
+  end_outside(transaction);
+  stage().admit_waiting();
+}
+
 void ScriptedDevice::finish_within(Transaction& transaction, const Activity& on_timeout,
                                    double limit) {
   const double deadline = time_after(limit, &transaction);
@@ -123,10 +107,18 @@ void ScriptedDevice::suspend(Transaction& transaction, const Activity& next) {
 }
 
 [[gnu::flatten]] void ScriptedDevice::leave_model(Transaction& transaction) {
-  depart(transaction, nullptr);
+  end_outside(transaction);
+}
+
+void ScriptedDevice::leave_nodes(Transaction& transaction) {
   while (descent_of(transaction) != nullptr) pop_descent(transaction).depart(transaction, nullptr);
+}
+
+inline void ScriptedDevice::end_outside(Transaction& transaction) {
+  depart(transaction, nullptr);
+  if (descent_of(transaction) != nullptr) leave_nodes(transaction);
   if (!stage().in_network()) {
-    stage().component_of(transaction)->complete(transaction);
+    stage().own_component_of(transaction).complete(transaction);
   } else {
     trace(Happening::lost, &transaction, nullptr);
     simulation().end(transaction, Ending::lost);
@@ -155,6 +147,7 @@ void ScriptedDevice::go_down(Transaction& transaction, ScriptedDevice* inner,
   Descent& descent = stage().descents().take();
   descent = {innermost, this, &resumes_at, transaction.arrival, transaction.waited, levels};
   innermost = &descent;
+  transaction.was_waiting = transaction.timed_out = false;
   trace(Happening::went_down, &transaction, &resumes_at, taker);
   taker->change_room(-std::int64_t{transaction.volume});
   taker->begin_visit(transaction);
@@ -169,7 +162,6 @@ ScriptedDevice& ScriptedDevice::pop_descent(Transaction& transaction) {
   transaction.arrival = descent.arrival;
   transaction.waited = descent.waited;
   transaction.activity = descent.resumes_at;
-  transaction.was_waiting = transaction.timed_out = false;
   stage().descents().give_back(descent);
   return above;
 }
@@ -258,7 +250,15 @@ Gate::Fit ScriptedDevice::need_of(const Transaction& transaction) const {
   return {is_here ? 0 : transaction.volume, transaction.gate_priority};
 }
 
-[[gnu::flatten]] void ScriptedDevice::admit_candidates() {
+[[gnu::flatten, gnu::noinline]] void Stage::run_admissions() {
+  admitting_ = true;
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
+  for (std::size_t next = 0; next < roomy_.size(); ++next) roomy_[next]->admit_candidates();
+  roomy_.clear();
+  admitting_ = false;
+}
+
+void ScriptedDevice::admit_candidates() {
   admit_from(*this);
   if (representative_ != nullptr && representative_ != this) admit_from(*representative_);
 }

@@ -58,7 +58,14 @@ class ScriptedDevice : public ScriptedElement {
   }
 
   /// Takes in a transaction that is on no device. `sender` is blamed if it is not admitted.
-  void receive(Transaction& transaction, const Element& sender);
+  [[gnu::always_inline]] void receive(Transaction& transaction, const Element& sender) {
+    ScriptedDevice* taker = taker_for(transaction);
+    if (taker == nullptr) [[unlikely]] {
+      fail_to_enter(transaction, sender, "ask admits() first, or put a queue before it");
+    }
+    taker->change_room(-std::int64_t{transaction.volume});
+    taker->begin_visit(transaction);
+  }
 
   /// Runs the saved activity of a transaction that is here.
   void perform(Transaction& transaction) {
@@ -79,6 +86,7 @@ class ScriptedDevice : public ScriptedElement {
   }
 
   void finish(Transaction& transaction);
+  void leave(Transaction& transaction);
   void finish_within(Transaction& transaction, const Activity& on_timeout, double limit);
   void go_down(Transaction& transaction, ScriptedDevice* inner, const Activity& resumes_at);
   void suspend(Transaction& transaction, const Activity& next);
@@ -175,13 +183,27 @@ class ScriptedDevice : public ScriptedElement {
   void on_timeout(Transaction& transaction);
   void set_limit(Transaction& transaction, double time);
 
-  void begin_visit(Transaction& transaction);
+  /// The volume has been taken already.
+  [[gnu::always_inline]] void begin_visit(Transaction& transaction) {
+    ++population_;
+    transaction.place = index();
+    transaction.arrival = simulation().now();
+    transaction.waited = 0;
+    transaction.direction = this;
+    transaction.activity = &first_activity();
+    transaction.state = State::serving;
+    stage().make_due(transaction);
+    trace(Happening::arrived, &transaction, nullptr);
+  }
+
   void end_visit(Transaction& transaction, Outcome outcome);
   void depart(Transaction& transaction, const ScriptedDevice* to);
   void move(Transaction& transaction, ScriptedDevice& to);
   bool move_on(Transaction& transaction);
   [[gnu::noinline]] void come_up(Transaction& transaction);
+  void end_outside(Transaction& transaction);
   [[gnu::noinline]] void leave_model(Transaction& transaction);
+  [[gnu::noinline]] void leave_nodes(Transaction& transaction);
   ScriptedDevice& pop_descent(Transaction& transaction);
 
   void begin_wait(Transaction& transaction, State state);

@@ -21,7 +21,7 @@ class ScriptedGenerator : public ScriptedElement {
 
   // Synchronisations
 
-  void go_on(const Activity& next, double delay) {
+  [[gnu::always_inline]] void go_on(const Activity& next, double delay) {
     next_ = &next;
     schedule(time_after(delay, nullptr));
     trace(Happening::scheduled, nullptr, &next, nullptr, delay);
@@ -32,7 +32,7 @@ class ScriptedGenerator : public ScriptedElement {
   void start() override;
 
  private:
-  void schedule(double time) {
+  [[gnu::always_inline]] void schedule(double time) {
     event_ = simulation().calendar().schedule(time, stage().phase(Phase::arrival),
                                               call<&ScriptedGenerator::on_event>(*this));
   }

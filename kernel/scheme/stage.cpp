@@ -21,14 +21,6 @@ void Stage::catch_up() {
   run_due();
 }
 
-void Stage::run_admissions() {
-  admitting_ = true;
-  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
-  for (std::size_t next = 0; next < roomy_.size(); ++next) roomy_[next]->admit_candidates();
-  roomy_.clear();
-  admitting_ = false;
-}
-
 void Stage::run_last(const Activity& activity, ScriptedDevice& device, Transaction& transaction) {
   const bool was_admitting = std::exchange(admitting_, true);
   const Element* const interrupted = std::exchange(actor_, &device);
@@ -44,7 +36,7 @@ void Stage::run_last(const Activity& activity, ScriptedDevice& device, Transacti
 
 void Stage::withdraw(Transaction& transaction) {
   transaction.state = State::moving;
-  transaction.scripted = transaction.was_waiting = transaction.timed_out = false;
+  transaction.scripted = false;
   transaction.work = transaction.demand = transaction.waited = 0;
 }
 

@@ -63,6 +63,10 @@ class Stage final : public Element {
   TransactionComponent* component_of(const Transaction& transaction) const {
     return transaction.type < components_.size() ? components_[transaction.type] : nullptr;
   }
+  /// In a whole model, where every transaction has one.
+  TransactionComponent& own_component_of(const Transaction& transaction) const {
+    return *components_[transaction.type];
+  }
 
   template <class Attributes>
   StoreOf<Attributes>& store() {

@@ -84,7 +84,7 @@ inline EndOfService move_to(const DeviceRef& direction) {
 }
 
 /// Finishes service directed outside, which completes the transaction.
-inline EndOfVisit leave() { return move_to(outside); }
+inline EndOfVisit leave() { return EndOfVisit({Step::Kind::leave}); }
 
 /// Starts the transaction on a device inside this node. `Method` runs when it comes back up.
 template <auto Method>
