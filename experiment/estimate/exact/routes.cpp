@@ -48,8 +48,8 @@ void Routes::walk(const std::function<void(StageId, Stage)>& follow) const {
 }
 
 std::span<const Arc> Routes::arcs_from(StageId stage) const {
-  const auto range = std::ranges::equal_range(arcs, stage, {}, &Arc::from);
-  return {range.begin(), range.end()};
+  return {std::ranges::lower_bound(arcs, stage, {}, &Arc::from),
+          std::ranges::upper_bound(arcs, stage, {}, &Arc::from)};
 }
 
 bool is_known_kind(const std::string& kind) {

@@ -1,6 +1,7 @@
 #include "qfarm/experiment/estimate/exact/steady_state.hpp"
 
 #include <boost/pending/disjoint_sets.hpp>
+#include <boost/property_map/vector_property_map.hpp>
 #include <cmath>
 
 #include "qfarm/experiment/estimate/exact/closed_network.hpp"
@@ -89,7 +90,10 @@ class SteadyStateSolver {
   }
 
   std::vector<ChainCluster> clusters() {
-    boost::disjoint_sets_with_storage<> sets(traffic_.chains.size());
+    // Boost's own storage does not compile in one unit with its graphs.
+    using Numbers = boost::vector_property_map<std::uint32_t>;
+    boost::disjoint_sets sets(Numbers{}, Numbers{});
+    for (std::uint32_t chain = 0; chain < traffic_.chains.size(); ++chain) sets.make_set(chain);
     std::vector<const Station*> queues;
     for (const Station& station : stations_) {
       const std::uint32_t first = first_chain_at(station);

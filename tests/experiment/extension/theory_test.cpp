@@ -1,0 +1,51 @@
+// Theory must not take an addition that it has never heard of for something that it knows.
+
+#include "experiment/network/schedule.hpp"
+#include "qfarm/experiment/estimate/exact/offered_load.hpp"
+#include "qfarm/experiment/estimate/exact/solution.hpp"
+
+namespace qfarm {
+
+void add_every_nth(Registry& registry);
+void add_longest_job(Registry& registry);
+void add_rayleigh(Registry& registry);
+
+namespace schedule {
+namespace {
+
+std::shared_ptr<const Point> queue_with(void (*add)(Registry&), const std::string& text) {
+  Registry registry = standard_registry();
+  add(registry);
+  return load(
+             "run.duration = 1\nsource.jobs = { interval = 'exponential(rate = 0.1)', to = 'it' "
+             "}\n" +
+                 text,
+             registry)
+      .resolve(0);
+}
+
+TEST(Extension, TheoryNamesAnElementThatItDoesNotKnow) {
+  const auto point = queue_with(add_every_nth,
+                                "every_nth.it = { n = 3, to = 'cpu', else = 'other' }\n"
+                                "device.cpu = { service = 1, to = 'done' }");
+  EXPECT_THAT(solve_exactly(*point).obstacle, HasSubstr("the every_nth 'it'"));
+  EXPECT_EQ(LoadGauge().loads_at(*point).at(0).may_be_more, "the code of 'it'");
+}
+
+TEST(Extension, TheoryNamesADisciplineThatItDoesNotKnow) {
+  const auto point =
+      queue_with(add_longest_job, "device.it = { discipline = 'ljf', service = 2, to = 'done' }");
+  EXPECT_THAT(solve_exactly(*point).obstacle, HasSubstr("\"ljf\""));
+  EXPECT_DOUBLE_EQ(LoadGauge().loads_at(*point).at(0).load, 0.2);
+}
+
+TEST(Extension, TheoryNeedsTheMeanOfALaw) {
+  const auto point =
+      queue_with(add_rayleigh, "device.it = { service = 'rayleigh(2)', to = 'done' }");
+  EXPECT_THAT(solve_exactly(*point).obstacle, HasSubstr("unknown"));
+  EXPECT_THAT(LoadGauge().loads_at(*point).at(0).may_be_more, HasSubstr("no known mean"));
+}
+
+}  // namespace
+}  // namespace schedule
+}  // namespace qfarm
