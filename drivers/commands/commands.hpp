@@ -14,13 +14,13 @@ Command trace_command();
 
 inline std::vector<Command> all_commands() {
   return {
-      run_command(),  //
-      check_command(),
-      solve_command(),
-      show_command(),
-      compare_command(),
-      trace_command(),
-      graph_command(),
+      run_command(),      //
+      check_command(),    //
+      solve_command(),    //
+      show_command(),     //
+      compare_command(),  //
+      trace_command(),    //
+      graph_command(),    //
   };
 }
 
