@@ -3,23 +3,25 @@ find_package(Boost REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(muparser REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(nlohmann_json REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
 qfarm_add_layer(experiment)
-target_link_libraries(qfarm_experiment PUBLIC qfarm::kernel PRIVATE fmt::fmt Boost::headers)
+target_link_libraries(qfarm_experiment PUBLIC qfarm::kernel PRIVATE fmt::fmt)
 target_include_directories(qfarm_experiment SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(qfarm_experiment PRIVATE
   tomlplusplus::tomlplusplus muparser::muparser ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
-target_link_libraries(qfarm_experiment PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+# These are headers alone, so programs that link with an installed qfarm can do without them.
+target_link_libraries(qfarm_experiment PRIVATE
+  "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json>")
 
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
-find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 target_link_libraries(qfarm_experiment PRIVATE
-  hdf5::hdf5_hl hdf5::hdf5 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB)
+  hdf5::hdf5_hl hdf5::hdf5 OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB)
 target_compile_definitions(qfarm_experiment PRIVATE QFARM_WITH_MPI=$<BOOL:${QFARM_MPI}>)
 if(QFARM_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
