@@ -186,7 +186,12 @@ QuantileEstimate QuantilePool::estimate(double probability, double confidence) c
   result.low = std::min(bound(-1), result.value);
   result.high = std::max(bound(1), result.value);
   const double error = std::min(edges[rank.bucket].error, edges[rank.bucket + 1].error);
-  result.thin_tail = result.thin_tail || error > worst_tail_error * tail;
+  const bool badly_known = error > worst_tail_error * tail;
+  // Such a tail is a burst or two, which say nothing of the larger bursts that did not happen.
+  if (result.thin_tail && badly_known && probability > 0.5) {
+    result.high = std::numeric_limits<double>::infinity();
+  }
+  result.thin_tail = result.thin_tail || badly_known;
   return result;
 }
 

@@ -12,6 +12,9 @@ namespace {
 constexpr std::uint32_t least_to_stop = 10;
 constexpr std::uint32_t least_look_ahead = 5;
 constexpr std::uint32_t usual_look_ahead = 15;
+// Until a tail holds this many values, a narrow interval mostly means that no long queue has formed
+// yet.
+constexpr double least_in_tail = 1000;
 
 std::vector<std::uint32_t> precision_columns(const RunOptions& options, const Point& point) {
   const std::vector<std::string>& names = options.precision.value().metrics;
@@ -33,7 +36,19 @@ PrecisionRule::PrecisionRule(const RunOptions& options, const Point& point)
       ignore_errors_(options.ignore_errors),
       stride_(options.antithetic ? 2 : 1),
       cap_(std::max(options.precision.value().max_replications / stride_, 1U) * stride_),
-      least_(std::max(options.replications, least_to_stop * stride_)) {}
+      least_(std::max(options.replications, least_to_stop * stride_)) {
+  for (const std::uint32_t chosen : precision_columns(options, point)) {
+    const Column& column = point.columns[chosen];
+    if (column.source != Column::Source::quantile) continue;
+    tails_.push_back({column.index, std::min(column.probability, 1 - column.probability)});
+  }
+}
+
+double PrecisionRule::tail_fill() const {
+  double fill = 1;
+  for (const Tail& tail : tails_) fill = std::min(fill, tail.count / least_in_tail);
+  return fill;
+}
 
 // Infinite for an estimate of 0 under a relative target, and for one with no interval.
 double PrecisionRule::shortfall(const Estimate& estimate) const {
@@ -61,6 +76,10 @@ void PrecisionRule::add(const Record& record) {
     finished_ = true;
     return;
   }
+  if (record.status == Status::done) {
+    for (Tail& tail : tails_)
+      tail.count += tail.share * total_count(record.histograms[tail.histogram]);
+  }
   if (seen_ % stride_ != 0) return;
 
   shortfall_ = 0;
@@ -73,7 +92,8 @@ void PrecisionRule::add(const Record& record) {
     met_since_ = seen_;
   }
   const bool capped = seen_ >= cap_;
-  converged_ = met_since_ > 0 && seen_ >= least_ && (capped || seen_ >= earliest_stop(met_since_));
+  const bool proven = seen_ >= earliest_stop(met_since_) && tail_fill() >= 1;
+  converged_ = met_since_ > 0 && seen_ >= least_ && (capped || proven);
   finished_ = converged_ || capped;
 }
 
@@ -85,6 +105,7 @@ std::uint32_t PrecisionRule::wanted() const {
     // A width falls with the root of the count. The forecast is rough, so stay short of it.
     count = std::max(count, std::min(0.9 * seen * shortfall_ * shortfall_, 4 * seen));
   }
+  if (tail_fill() > 0) count = std::max(count, seen * std::min(0.9 / tail_fill(), 4.0));
   count = std::ceil(std::max({count, seen + 1, static_cast<double>(least_)}) / stride_) * stride_;
   return static_cast<std::uint32_t>(std::min<double>(count, cap_));
 }

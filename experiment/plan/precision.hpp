@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "qfarm/experiment/estimate/estimator.hpp"
 #include "qfarm/experiment/plan/record.hpp"
@@ -27,10 +28,20 @@ class PrecisionRule {
   std::uint32_t wanted() const;
 
  private:
+  /// The values beyond one of the quantiles that must get precise.
+  struct Tail {
+    std::uint32_t histogram = 0;
+    double share = 0;
+    double count = 0;
+  };
+
+  /// The least of the tails' counts, over the count that a tail needs.
+  double tail_fill() const;
   double shortfall(const Estimate& estimate) const;
   std::uint32_t earliest_stop(std::uint32_t met_since) const;
 
   Estimator estimator_;
+  std::vector<Tail> tails_;
   double relative_;
   double absolute_;
   bool ignore_errors_;

@@ -15,17 +15,24 @@ constexpr std::uint64_t pilot_count = 10;
 // MSER-5 on 1000 windows. A batch of five is measured as one window, five times as long.
 constexpr std::size_t pilot_batches = 200;
 constexpr std::size_t most_watched = 256;
+// MSER cuts where the start-up sinks into the noise of the pilots, which leaves a bias that more
+// replications would show. In this many of the model's memory spans it falls to a twentieth.
+constexpr double spans_after_cut = 3;
 
 // One metric through all the pilots.
 struct WatchedMetric {
   std::size_t metric = 0;
   std::vector<Moments> batches = std::vector<Moments>(pilot_batches);
+  std::vector<Moments> changes = std::vector<Moments>(pilot_batches);  // from the batch before
+  double previous = no_value;
   Moments early;  // the halves of the pilot in hand
   Moments late;
   Moments drift;  // from each pilot's first half to its second
 
   void add(std::size_t batch, double value) {
     batches[batch].add(value);
+    if (batch > 0) changes[batch].add(value - previous);
+    previous = value;
     (batch < pilot_batches / 2 ? early : late).add(value);
     if (batch + 1 < pilot_batches) return;
     drift.add(late.mean() - early.mean());
@@ -36,6 +43,20 @@ struct WatchedMetric {
     std::vector<double> means(pilot_batches);
     std::ranges::transform(batches, means.begin(), &Moments::mean);
     return means;
+  }
+
+  // The batches in which a chance deviation falls by a factor of e: r / (1 - r) for a correlation
+  // r of neighbours. Spreads are across pilots, so a trend or a timetable does not count.
+  double memory_span() const {
+    Moments spread;
+    Moments spread_of_changes;
+    for (std::size_t batch = 1; batch < pilot_batches; ++batch) {
+      if (changes[batch].count() < 2) continue;
+      spread.add(batches[batch].variance());
+      spread_of_changes.add(changes[batch].variance());
+    }
+    if (!(spread_of_changes.mean() > 1e-9 * spread.mean())) return 0;
+    return std::max(2 * spread.mean() / spread_of_changes.mean() - 1, 0.0);
   }
 };
 
@@ -62,7 +83,9 @@ WarmupChoice latest_cut(const std::vector<WatchedMetric>& watched, const Point& 
                         double step) {
   WarmupChoice choice{.step = step};
   std::tuple<bool, std::size_t, bool> latest;
+  double margin = 0;
   for (const WatchedMetric& candidate : watched) {
+    margin = std::max(margin, std::round(spans_after_cut * candidate.memory_span()));
     std::vector<double> series = candidate.series();
     const std::size_t cut = mser_cut(series);
     // One burst in a quiet series can also push the cut to the edge, so the pilots must agree.
@@ -77,8 +100,9 @@ WarmupChoice latest_cut(const std::vector<WatchedMetric>& watched, const Point& 
     choice.series = std::move(series);
     choice.warmup = std::max(choice.warmup, static_cast<double>(cut) * step);
   }
-  // A start-up that hides in the pilots' noise would still show in thousands of replications.
-  choice.warmup = std::max(choice.warmup, step);
+  constexpr double half = pilot_batches / 2.0;
+  choice.too_short = choice.too_short || margin > half;
+  choice.warmup = std::clamp(choice.warmup + margin * step, step, half * step);
   return choice;
 }
 
