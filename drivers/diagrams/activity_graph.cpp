@@ -99,7 +99,7 @@ class ActivityWatcher final : public Tracer {
         return process.link(process.running, event.detail, Passage::out_of_wait);
       case Happening::went_down:
         return process.link(process.running, event.detail, Passage::out_of_wait,
-                            "down to " + without_versions(event.other->name()));
+                            "down to " + without_versions(local_name(event.other->name())));
       case Happening::waits:
         process.link(process.running, trail.activity = waiting_state, Passage::at_once);
         if (!event.detail.empty()) process.link(waiting_state, event.detail, Passage::timeout);

@@ -108,7 +108,7 @@ void write_level(std::string& dot, const FlowGraph& graph, Contents& contents, s
     const std::string title = box.versions.empty() ? box.name : box.name + ", " + box.versions;
     dot += fmt::format(
         "{0}subgraph cluster_e{1} {{\n"
-        "{0}  graph [label={2}, labeljust=l, labelloc=t, style=rounded, color=\"#777777\", "
+        "{0}  graph [label={2}, labeljust=r, labelloc=t, style=rounded, color=\"#777777\", "
         "margin=12];\n"
         "{0}  e{1} [{3}];\n",
         indent, index, label(title), attributes_of(box));
@@ -176,7 +176,7 @@ std::string to_dot(const FlowGraph& graph) {
     if (graph.boxes[from].figure == Figure::node && graph.boxes[to].figure == Figure::outside) {
       opening += "minlen=0, ";  // beside the node's own box, clear of its contents
     }
-    std::string labelled = text.empty() ? "" : ", label=" + label(text);
+    const std::string labelled = text.empty() ? "" : ", label=" + label(text);
     if (types.empty() || !by_type) {
       dot += fmt::format("{}color={}{}];\n", opening, types.empty() ? "gray" : "black", labelled);
       continue;
@@ -184,7 +184,6 @@ std::string to_dot(const FlowGraph& graph) {
     for (const TypeId type : types) {
       dot += fmt::format("{}{}, color=\"{}\"{}];\n", opening, styles[type]->attributes,
                          styles[type]->colour, labelled);
-      labelled.clear();
     }
   }
   if (legend.size() > 1) {

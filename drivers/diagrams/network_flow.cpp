@@ -15,9 +15,7 @@ std::string label_of_output(const Output& output) {
 
 std::set<TypeId> types_on(const ElementSpec& from, const Output& output, const ElementSpec& to) {
   std::vector<TypeId> offered = from.makes;
-  if (from.kind != "source") {
-    offered.insert(offered.end(), from.types.types().begin(), from.types.types().end());
-  }
+  offered.insert(offered.end(), from.types.types().begin(), from.types.types().end());
   std::set<TypeId> types;
   for (const TypeId type : offered) {
     const TypeId sent = output.becomes.value_or(type);

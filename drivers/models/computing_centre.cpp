@@ -64,7 +64,7 @@ struct Cpu {
 
   Next<Cpu> done(Visit& v, const Task& task) const {
     if (--task.job->tasks_left == 0) v.release(task.job);
-    return destroy();
+    return leave();
   }
 };
 
