@@ -41,7 +41,7 @@ def _by_level(factor: Factor) -> Term:
         raise NotAvailable(f"{factor.name} has too many levels to compare")
     group_of = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     labels = [
-        factor.text(group[0]) + (f" to {factor.text(group[-1])}" if len(group) > 1 else "")
+        factor.text(group[0]) + (f"…{factor.text(group[-1])}" if len(group) > 1 else "")
         for group in groups
     ]
     columns = group_of[factor.codes, None] == np.arange(1, len(groups))
@@ -66,7 +66,7 @@ class Fit:
     """A metric as a sum of one term for each factor, over the points that have a steady state."""
 
     def __init__(self, response: Response, smooth: bool = False) -> None:
-        self.response = response.require_estimates()
+        self.response = response = response.require_estimates().for_effects()
         self.values = response.estimate[response.steady]
         factors = [factor.within(response.steady) for factor in response.design.factors]
         factors = [factor for factor in factors if len(factor.levels) > 1]

@@ -1,5 +1,6 @@
 """One metric over the points, and the noise in weighted sums of its estimates."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +38,14 @@ class Response:
         if not self.known.any():
             raise NotAvailable(f"{self.metric} has no estimate at any point")
         return self
+
+    def for_effects(self) -> "Response":
+        """Without the few points that have no interval: one would leave every effect with none."""
+        narrowed = copy.copy(self)
+        measured = self.steady & np.isfinite(self.high - self.low)
+        if 2 * measured.sum() > self.steady.sum():
+            narrowed.steady = measured
+        return narrowed
 
     @property
     def level(self) -> str:

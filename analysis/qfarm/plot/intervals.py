@@ -32,7 +32,7 @@ def main_effects(results: xr.Dataset, metric: str) -> Figure:
     figure = _draw_effects(shown, names, groups, f"change in {data.metric}")
     notes = [
         "Each is the change from the factor's first level, averaged over the other factors.",
-        *_method(data),
+        *_method(data.for_effects()),
         f"These are the first {len(shown)} of {len(table)}." * (len(shown) < len(table)),
     ]
     style.caption(figure, f"Main effects on {data.metric}", notes)
@@ -56,7 +56,7 @@ def interactions(results: xr.Dataset, metric: str) -> Figure:
     aliases = {pair: each for pair, each in zip(pairs, shown["aliases"], strict=True) if each}
     notes = [
         "Zero means that the two changes simply add.",
-        *_method(data),
+        *_method(data.for_effects()),
         f"These are the largest {len(shown)} of {len(table)}." * (len(shown) < len(table)),
         "* The design cannot tell" * bool(aliases),
         "; ".join(f"{pair} from {others}" for pair, others in aliases.items()),
@@ -98,7 +98,7 @@ def _method(data: Response) -> list[str]:
     else:
         how = f"Bars are {data.level} confidence intervals, widened to hold under any correlation."
     absent = int((~data.steady).sum())
-    left_out = f"Left out: {counted(absent, 'point')} with no estimate or no steady state."
+    left_out = f"Left out: {counted(absent, 'point')} with no interval or no steady state."
     return [how, left_out * (absent > 0)]
 
 

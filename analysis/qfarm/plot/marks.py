@@ -10,7 +10,8 @@ from . import style
 class MetricAxis:
     """Its range is that of the steady points, and of the growing ones that lie near them."""
 
-    def __init__(self, response: Response, rows: np.ndarray) -> None:
+    def __init__(self, response: Response, rows: np.ndarray, has_intervals: bool = True) -> None:
+        self.has_intervals = has_intervals
         self.response = response
         self.rows = rows
         steady = response.estimate[rows & response.steady]
@@ -22,8 +23,18 @@ class MetricAxis:
         values = self.response.estimate[self.on_scale]
         if style.scale_for(axes.yaxis, values):
             axes.set_ylim(values.min() / 1.5, values.max() * 1.5)
+        elif self.has_intervals and len(values) > 1:
+            self._ignore_wild_intervals(axes, values)
         if axes.get_subplotspec().is_first_col():
             style.label(axes.yaxis, self.response.metric)
+
+    def _ignore_wild_intervals(self, axes: Axes, values: np.ndarray) -> None:
+        """One from two replications can be so wide as to flatten every curve."""
+        halves = (self.response.high - self.response.low)[self.on_scale] / 2
+        halves = halves[np.isfinite(halves)]
+        room = max(np.ptp(values) / 2, 2 * np.median(halves)) if len(halves) else 0
+        if room > 0 and halves.max() > 2 * room:
+            axes.set_ylim(values.min() - room, values.max() + room)
 
     def draw_doubtful(self, axes: Axes, places: np.ndarray, rows: np.ndarray, colour: str) -> None:
         def draw(which: np.ndarray, heights: np.ndarray, marker: str, **options: object) -> None:

@@ -28,7 +28,7 @@ def scatter(results: xr.Dataset, metric: str, factors: Sequence[str] | None = No
     if not shown:
         raise NotAvailable("no factor varies")
     everywhere = np.ones(len(data.known), dtype=bool)
-    vertical = MetricAxis(data, everywhere)
+    vertical = MetricAxis(data, everywhere, has_intervals=False)
     plain = vertical.on_scale & ~data.growing
     figure, axes = style.panels(len(shown), 3.2 if len(shown) < 4 else 2.4, share_y=True)
     for each, factor in zip(axes, shown, strict=True):
@@ -48,7 +48,7 @@ def scatter(results: xr.Dataset, metric: str, factors: Sequence[str] | None = No
 
 def sensitivities(results: xr.Dataset, metric: str) -> Figure:
     """The table of `qfarm.sensitivities`."""
-    data = Response(results, metric)
+    data = Response(results, metric).for_effects()
     table = effects.sensitivities(results, metric)
     shown = table.head(_MOST_BARS)
     figure, (axes,) = style.panels(height=style.rows_height(len(shown)))
@@ -69,7 +69,7 @@ def sensitivities(results: xr.Dataset, metric: str) -> Figure:
         "A share is what a smooth curve in that factor alone explains; the rest is interaction and "
         "noise. ρ is the rank correlation.",
         "Grey: noise could explain it." * (not shown["significant"].all()),
-        "Points with no estimate or no steady state are left out." * (not data.steady.all()),
+        "Points with no interval or no steady state are left out." * (not data.steady.all()),
     ]
     style.caption(figure, f"Sensitivity of {data.metric}", notes)
     return figure

@@ -28,7 +28,13 @@ def cautions(results: xr.Dataset, metrics: Sequence[str]) -> list[Caution]:
     design = Design(results)
     doubts = frames.doubts(results)
     thin = by_metric(results, "qf_thin_tail", metrics) != 0
-    thin_names = [name for name, is_thin in zip(metrics, thin.any(axis=0), strict=True) if is_thin]
+    counts = by_metric(results, "n_replications", metrics)
+    done = results["qf_finished"].values - results["qf_failed"].values
+    patchy = (counts > 0) & (counts < done[:, None])
+
+    def named_in(flags: np.ndarray) -> str:
+        return listed([metrics[column] for column in np.flatnonzero(flags.any(axis=0))])
+
     of_points = [
         (
             doubts["growing"],
@@ -49,7 +55,13 @@ def cautions(results: xr.Dataset, metrics: Sequence[str]) -> list[Caution]:
         (
             thin.any(axis=1),
             "Thin tail",
-            f"Too few values lie beyond {listed(thin_names)} to trust it. Run longer.",
+            f"Too few values lie beyond {named_in(thin)} to trust it. Run longer.",
+        ),
+        (
+            patchy.any(axis=1),
+            "Gaps",
+            f"Some replications have no value of {named_in(patchy)}, as when nothing ends within "
+            "the run. The estimate rests on the others, and may be biased.",
         ),
     ]
     found = [*_unfinished(results, doubts), *_failures(results, design)]

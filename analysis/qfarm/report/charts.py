@@ -1,5 +1,6 @@
 """Picks the plots that suit a design, and turns them into SVG for the page."""
 
+import base64
 import io
 import itertools
 import warnings
@@ -13,6 +14,7 @@ import xarray as xr
 from markupsafe import Markup
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from PIL import Image
 
 from .. import frames, plot
 from ..errors import NotAvailable
@@ -100,8 +102,17 @@ def _inline(svg: bytes, title: str) -> Markup:
             element.set("class", "exact")
         if element.tag == "image":
             element.attrib.pop("id", None)
+            element.set("href", _with_palette(element.attrib["href"]))
         if element.tag == "text":
             element.set("style", element.attrib["style"].replace("'DejaVu Sans'", _FONTS, 1))
     root.remove(next(root.iter("metadata")))
     root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": title}
     return Markup(ElementTree.tostring(root, encoding="unicode"))
+
+
+def _with_palette(address: str) -> str:
+    """A PNG in 256 colours, which makes a cloud of dots a quarter of the size."""
+    head, _, data = address.partition(",")
+    packed = io.BytesIO()
+    Image.open(io.BytesIO(base64.b64decode(data))).quantize().save(packed, format="png")
+    return min(address, f"{head},{base64.b64encode(packed.getvalue()).decode()}", key=len)

@@ -8,7 +8,7 @@ import xarray as xr
 from ..frames import doubts
 from ..results import by_metric, is_quantile, is_rate_or_share, matching, metrics, study_tables
 
-MOST_METRICS = 8
+MOST_METRICS = 6
 _MOST_NAMED = 4
 _USUAL = 3
 _MOST_TRIED = 40

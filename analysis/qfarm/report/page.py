@@ -23,7 +23,7 @@ from .choice import MOST_METRICS, headline_metrics
 from .subject import Subject
 from .theory import agreement, disagreements
 
-_SECONDS_FOR_THEORY = 15
+_SECONDS_FOR_THEORY = 10
 _LONGEST_STUDY = 200_000
 _MOST_BYTES_HELD = 2**28
 
@@ -78,7 +78,7 @@ def _contents(
         warnings += disagreements(subjects, theory)
     except NoExactAnswer as error:
         reason = shortened(str(error).partition("\n")[0], 400)
-        verdicts = [f"Not drawn: {reason}."]
+        verdicts = [f"Nothing to compare with: {reason.removeprefix('no exact solution: ')}."]
 
     easel = Easel()
     facts = results.attrs

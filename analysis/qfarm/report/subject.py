@@ -10,7 +10,7 @@ from markupsafe import Markup
 from .. import effects
 from ..errors import NotAvailable
 from ..response import Response
-from ..wording import percent, with_interval
+from ..wording import counted, percent, with_interval
 from .prose import Prose, joined, name
 
 _MOST_NAMED = 3
@@ -70,8 +70,9 @@ class Subject:
             return ""
         if isinstance(weights, NotAvailable):
             return f"The factors cannot be ranked: {weights}."
-        scope = f" This counts only the {data.steady.sum():,} points with a steady estimate."
-        return self._ranking(weights) + scope * (not data.steady.all())
+        used = data.for_effects().steady
+        scope = f" This leaves out {counted(int((~used).sum()), 'point')} with no sound estimate."
+        return self._ranking(weights) + scope * (not used.all())
 
     def _ranking(self, weights: pd.DataFrame) -> Prose:
         data = self.response
