@@ -102,6 +102,11 @@ class Fit:
     def share(self, squares: float) -> float:
         return squares / self.total if self.total > 0 else 0.0
 
+    def interval(self, effects: np.ndarray, margins: np.ndarray) -> dict[str, np.ndarray]:
+        rounding = 1e-12 * np.abs(self.values).max()
+        effects, margins = (np.where(abs(each) < rounding, 0, each) for each in (effects, margins))
+        return {"effect": effects, "ci_low": effects - margins, "ci_high": effects + margins}
+
     def stand_out(self, weights: np.ndarray, comparisons: int) -> np.ndarray:
         """Which of these sums stand out from the noise, allowing for how many are tried."""
         size = np.abs(weights @ self.centred)
@@ -129,7 +134,7 @@ def main_effects(results: xr.Dataset, metric: str) -> pd.DataFrame:
                 "factor": term.factor.name,
                 "baseline": term.labels[0],
                 "level": term.labels[1:],
-                **_interval(fit.coefficients[span], margins[span]),
+                **fit.interval(fit.coefficients[span], margins[span]),
                 "share": fit.share(fit.squares(span)),
                 "significant": significant,
             }
@@ -173,7 +178,7 @@ def interactions(results: xr.Dataset, metric: str) -> pd.DataFrame:
             "other": other.factor.name,
             "other_baseline": other.labels[0],
             "other_level": np.repeat(other.labels[1:], len(one.labels) - 1),
-            **_interval(effects, fit.response.margins(weights)),
+            **fit.interval(effects, fit.response.margins(weights)),
             "significant": bool(fit.stand_out(weights, comparisons=size * len(pairs)).any()),
             "share": fit.share(float(effects @ products.T @ fit.centred)),
             "aliases": ", ".join(aliases),
@@ -217,10 +222,6 @@ def sensitivities(results: xr.Dataset, metric: str) -> pd.DataFrame:
         }
         frames.append(pd.DataFrame([row]))
     return _by_share(frames)
-
-
-def _interval(effects: np.ndarray, margins: np.ndarray) -> dict[str, np.ndarray]:
-    return {"effect": effects, "ci_low": effects - margins, "ci_high": effects + margins}
 
 
 def _by_share(frames: list[pd.DataFrame]) -> pd.DataFrame:
