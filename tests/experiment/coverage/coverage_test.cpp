@@ -173,7 +173,7 @@ double share_too_short(const std::string& load, const std::string& end) {
 
 TEST(AutomaticWarmup, SaysWhenARunIsTooShort) {
   EXPECT_LE(share_too_short("0.7", "duration = 2000"), 0.02);
-  EXPECT_GE(share_too_short("0.99", "duration = 500"), 0.3);
+  EXPECT_GE(share_too_short("0.99", "duration = 500"), 0.95);
   EXPECT_GE(share_too_short("1.1", "completions = 2000"), 0.95);
 }
 
