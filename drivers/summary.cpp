@@ -166,26 +166,6 @@ std::uint64_t count_failures(const ResultsFile& results) {
   return count;
 }
 
-void print_failures(const ResultsFile& results) {
-  const std::uint64_t count = count_failures(results);
-  if (count == 0) return;
-  const Catalogue& catalogue = results.catalogue();
-  print_remark(fmt::format("error: {} failed; {}", counted(count, "replication"),
-                           catalogue.options.ignore_errors
-                               ? "the estimates leave them out, and may be biased"
-                               : "a point with a failure has no estimates"));
-  for (const Failure& failure : results.failures(most_failures_shown)) {
-    print_remark(fmt::format("  {}, replication {}: {}\n    to replay it: {}",
-                             catalogue.describe(failure.point), failure.replication,
-                             failure.message,
-                             catalogue.replay_command(failure.point, failure.replication)));
-  }
-  if (count > most_failures_shown) {
-    print_remark(fmt::format("  and {} more, in the dataset qf_failure_message",
-                             count - most_failures_shown));
-  }
-}
-
 }  // namespace
 
 std::vector<std::string> point_header(const Catalogue& catalogue) {
@@ -224,6 +204,26 @@ void print_summary(const ResultsFile& results) {
                         printable(shell_word(results.path().string())));
   }
   print_output(note + '\n');
+}
+
+void print_failures(const ResultsFile& results) {
+  const std::uint64_t count = count_failures(results);
+  if (count == 0) return;
+  const Catalogue& catalogue = results.catalogue();
+  print_remark(fmt::format("error: {} failed; {}", counted(count, "replication"),
+                           catalogue.options.ignore_errors
+                               ? "the estimates leave them out, and may be biased"
+                               : "a point with a failure has no estimates"));
+  for (const Failure& failure : results.failures(most_failures_shown)) {
+    print_remark(fmt::format("  {}, replication {}: {}\n    to replay it: {}",
+                             catalogue.describe(failure.point), failure.replication,
+                             failure.message,
+                             catalogue.replay_command(failure.point, failure.replication)));
+  }
+  if (count > most_failures_shown) {
+    print_remark(fmt::format("  and {} more, in the dataset qf_failure_message",
+                             count - most_failures_shown));
+  }
 }
 
 void print_doubts(const ResultsFile& results) {

@@ -13,6 +13,9 @@ std::vector<Table::Cell> point_cells(const Catalogue& catalogue, std::size_t poi
 /// The chief estimates, on one screen.
 void print_summary(const ResultsFile& results);
 
+/// To standard error: the first few, each with the command that replays it.
+void print_failures(const ResultsFile& results);
+
 /// To standard error: all that should keep a reader from trusting an estimate.
 void print_doubts(const ResultsFile& results);
 

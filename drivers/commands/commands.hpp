@@ -7,9 +7,12 @@ namespace qfarm {
 Command check_command();
 Command compare_command();
 Command graph_command();
+Command merge_command();
 Command run_command();
 Command show_command();
 Command solve_command();
+Command status_command();
+Command submit_command();
 Command trace_command();
 
 inline std::vector<Command> all_commands() {
@@ -19,6 +22,9 @@ inline std::vector<Command> all_commands() {
       solve_command(),    //
       show_command(),     //
       compare_command(),  //
+      status_command(),   //
+      merge_command(),    //
+      submit_command(),   //
       trace_command(),    //
       graph_command(),    //
   };

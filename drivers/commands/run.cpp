@@ -6,7 +6,9 @@
 #include "qfarm/drivers/study_options.hpp"
 #include "qfarm/drivers/summary.hpp"
 #include "qfarm/drivers/terminal.hpp"
+#include "qfarm/experiment/errors.hpp"
 #include "qfarm/experiment/farm/signals.hpp"
+#include "qfarm/experiment/farm/slurm.hpp"
 
 namespace qfarm {
 namespace {
@@ -20,6 +22,20 @@ std::string describe_effort(const RunOutcome& outcome) {
       outcome.ranks > 1 ? " in " + counted(outcome.ranks, "rank") : "",
       progress.reused > 0 ? fmt::format(", and reused {}", fmt::group_digits(progress.reused))
                           : "");
+}
+
+void requeue_after_warning(const Progress& progress) {
+  if (!only_warning_was_signalled()) return;
+  if (progress.finished == progress.reused) {
+    return print_remark(
+        "The job is not requeued, since it finished no replication; give it a longer --time.");
+  }
+  print_remark("Requeuing the job.");
+  try {
+    slurm::requeue_this_job();
+  } catch (const IoError& error) {
+    print_warning(fmt::format("{}\nThe job is not requeued; submit it again.", error.what()));
+  }
 }
 
 int run_the_study(const Arguments& arguments) {
@@ -44,6 +60,7 @@ int run_the_study(const Arguments& arguments) {
   if (!outcome.complete) {
     print_remark(fmt::format("Stopped early, at {}. The same command continues.",
                              describe_progress(outcome.progress)));
+    if (arguments.has("requeue")) requeue_after_warning(outcome.progress);
   }
   return exit_code_for(results);
 }
@@ -55,7 +72,8 @@ Command run_command() {
           .operand = "STUDY",
           .summary = "Run a study, or continue it, and write its results",
           .example = "qfarm run mmc.toml -o mmc.h5 --replications 50",
-          .options = with_run_options({}),
+          .options = with_run_options(
+              {{"requeue", "", "when stopped by SIGUSR1, requeue this Slurm job"}}),
           .run = run_the_study};
 }
 

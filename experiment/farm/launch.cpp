@@ -20,14 +20,22 @@ long count_in_environment(const char* name) {
   return text == nullptr ? 0 : std::clamp(std::strtol(text, nullptr, 10), 0L, 1L << 20);
 }
 
+// Slurm's is a list such as "2(x3),1", of which the first will do.
 long ranks_on_this_node() {
   return std::max({1L, count_in_environment("OMPI_COMM_WORLD_LOCAL_SIZE"),
-                   count_in_environment("MPI_LOCALNRANKS")});
+                   count_in_environment("MPI_LOCALNRANKS"),
+                   count_in_environment("SLURM_STEP_TASKS_PER_NODE")});
 }
 
-long cpus_of_this_node() { return ::sysconf(_SC_NPROCESSORS_ONLN); }
+long cpus_of_this_node() {
+  const long granted = count_in_environment("SLURM_CPUS_ON_NODE");
+  const long online = ::sysconf(_SC_NPROCESSORS_ONLN);
+  return granted > 0 ? std::min(granted, online) : online;
+}
 
 }  // namespace
+
+bool is_built_with_mpi() { return QFARM_WITH_MPI; }
 
 bool is_under_launcher() {
   return is_in_environment("OMPI_COMM_WORLD_SIZE") || is_in_environment("PMIX_RANK") ||
@@ -43,7 +51,7 @@ void check_launch(int ranks, const std::string& command) {
   if (ranks > 1 || copies <= 1) return;
   const std::string problem =
       fmt::format("{} copies of qfarm were started that cannot reach each other", copies);
-  if (!QFARM_WITH_MPI) {
+  if (!is_built_with_mpi()) {
     throw Refusal(fmt::format(
         "{}: this one was built without MPI. Start one copy, which uses all cores of its node, "
         "give each copy a --shard, or build with -DQFARM_MPI=ON",
@@ -63,11 +71,9 @@ std::uint32_t default_threads() {
   if (const long asked = count_in_environment("OMP_NUM_THREADS"); asked > 0) {
     return static_cast<std::uint32_t>(asked);
   }
-  long threads = std::min<long>(omp_get_num_procs(), cpus_of_this_node() / ranks_on_this_node());
-  if (const long granted = count_in_environment("SLURM_CPUS_PER_TASK"); granted > 0) {
-    threads = std::min(threads, granted);
-  }
-  return static_cast<std::uint32_t>(std::max(threads, 1L));
+  const long granted = count_in_environment("SLURM_CPUS_PER_TASK");
+  const long share = granted > 0 ? granted : cpus_of_this_node() / ranks_on_this_node();
+  return static_cast<std::uint32_t>(std::clamp<long>(share, 1, omp_get_num_procs()));
 }
 
 std::optional<std::string> binding_warning(std::uint32_t threads, bool is_default) {

@@ -7,6 +7,7 @@
 /// What the environment says about how this process was started.
 namespace qfarm::farm {
 
+bool is_built_with_mpi();
 bool is_under_launcher();
 
 /// Throws Refusal, with the right way to start `command`, if several copies of this process were

@@ -43,6 +43,15 @@ std::uint64_t digest_of_points(const Study& study) {
   return digest;
 }
 
+ClaimedOutput::Settle settle_by(const Study& study, Catalogue& catalogue) {
+  return [&](std::size_t point, Archive& archive) {
+    const std::shared_ptr<const Point> resolved = study.resolve(point);
+    catalogue.set_layout(point, Layout::of(*resolved));
+    PrecisionRule rule(catalogue.options, *resolved);
+    advance_rule(rule, point, archive, catalogue.points[point]);
+  };
+}
+
 /// One rank's part in one run.
 class RankRun {
  public:
@@ -121,12 +130,7 @@ class RankRun {
     catalogue_.command = settings_.command;
     output_.emplace(settings_.output, catalogue_, [this](const std::string& text) { warn(text); });
     pulse_.emplace(output_->folder());
-    output_->gather(settings_.force, [&](std::size_t point, Archive& archive) {
-      const std::shared_ptr<const Point> resolved = study_->resolve(point);
-      catalogue_.set_layout(point, Layout::of(*resolved));
-      PrecisionRule rule(catalogue_.options, *resolved);
-      advance_rule(rule, point, archive, catalogue_.points[point]);
-    });
+    output_->gather(settings_.force, settle_by(*study_, catalogue_));
   }
 
   RunOutcome lead(Ranks& ranks) {
@@ -206,6 +210,15 @@ RunOutcome run_study(const Study& study, const RunSettings& settings) {
 
 RunOutcome run_study(const std::function<Study()>& load, const RunSettings& settings) {
   return farm::RankRun(settings).run(load);
+}
+
+void check_output(const Study& study, const RunSettings& settings) {
+  Catalogue catalogue = Catalogue::of(study);
+  catalogue.shard = settings.shard;
+  ClaimedOutput output(settings.output, catalogue, [](const std::string&) {});
+  if (settings.force) return;
+  output.gather(false, farm::settle_by(study, catalogue));
+  output.drop_copies();
 }
 
 }  // namespace qfarm

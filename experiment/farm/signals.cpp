@@ -10,11 +10,11 @@ namespace {
 
 constexpr int exit_code_when_stopped = 75;
 
-std::atomic<bool> signal_has_come{false};
+std::atomic<unsigned> signals_so_far{0};  ///< a bit for each
 std::atomic<long> first_interrupt_ms{0};
 
 void note_stop_signal(int signal) {
-  signal_has_come = true;
+  signals_so_far |= 1U << signal;
   if (signal != SIGINT) return;
   timespec now{};
   ::clock_gettime(CLOCK_MONOTONIC, &now);
@@ -42,6 +42,8 @@ void stop_on_signals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-bool stop_was_signalled() { return signal_has_come; }
+bool stop_was_signalled() { return signals_so_far != 0; }
+
+bool only_warning_was_signalled() { return signals_so_far == 1U << SIGUSR1; }
 
 }  // namespace qfarm

@@ -12,5 +12,7 @@ inline constexpr std::array stop_signals{SIGTERM, SIGINT, SIGUSR1, SIGHUP};
 void stop_on_signals();
 
 bool stop_was_signalled();
+/// SIGUSR1 has come, which is a batch system's warning of the time limit, and no other of them.
+bool only_warning_was_signalled();
 
 }  // namespace qfarm

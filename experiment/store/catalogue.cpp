@@ -58,12 +58,9 @@ Catalogue Catalogue::of(const Study& study) {
                       .engine = engine_version,
                       .options = study.options(),
                       .metrics = study.metrics()};
-  const bool is_fixed = !catalogue.options.precision;
   catalogue.points.reserve(study.point_count());
   for (std::size_t point = 0; point < study.point_count(); ++point) {
-    catalogue.points.push_back({.fingerprint = study.fingerprint(point),
-                                .replications = is_fixed ? catalogue.options.replications : 0,
-                                .settled = is_fixed});
+    catalogue.points.push_back(catalogue.fresh_entry(study.fingerprint(point)));
   }
   for (const Factor& factor : study.factors()) {
     FactorLevels levels{.name = factor.name, .is_text = factor.is_text};
@@ -80,10 +77,32 @@ Catalogue Catalogue::of(const Study& study) {
   return catalogue;
 }
 
+PointEntry Catalogue::fresh_entry(const Fingerprint& fingerprint) const {
+  const bool is_fixed = !options.precision;
+  return {.fingerprint = fingerprint,
+          .replications = is_fixed ? options.replications : 0,
+          .settled = is_fixed};
+}
+
 void Catalogue::set_layout(std::size_t point, const Layout& layout) {
   const auto known = std::ranges::find(layouts, layout);
   points[point].layout = static_cast<std::int32_t>(known - layouts.begin());
   if (known == layouts.end()) layouts.push_back(layout);
+}
+
+void Catalogue::sort_layouts() {
+  std::vector<Layout> sorted;
+  std::vector<std::int32_t> new_index(layouts.size(), PointEntry::no_layout);
+  for (PointEntry& entry : points) {
+    if (entry.layout == PointEntry::no_layout) continue;
+    const auto old_index = static_cast<std::size_t>(entry.layout);
+    if (new_index[old_index] == PointEntry::no_layout) {
+      new_index[old_index] = static_cast<std::int32_t>(sorted.size());
+      sorted.push_back(std::move(layouts[old_index]));
+    }
+    entry.layout = new_index[old_index];
+  }
+  layouts = std::move(sorted);
 }
 
 const Layout& Catalogue::layout(std::size_t point) const {

@@ -68,7 +68,11 @@ struct Catalogue {
   /// Without layouts.
   static Catalogue of(const Study& study);
 
+  /// That of a point which has not run.
+  PointEntry fresh_entry(const Fingerprint& fingerprint) const;
   void set_layout(std::size_t point, const Layout& layout);
+  /// Puts the layouts in the order of their first points, whichever of those ran first.
+  void sort_layouts();
   const Layout& layout(std::size_t point) const;
   /// For each layout, the indices into `metrics` of its columns.
   std::vector<std::vector<std::uint32_t>> metrics_of_layouts() const;

@@ -85,7 +85,7 @@ void write_root_attributes(const Catalogue& catalogue, const hdf5::File& file) {
   file.set("antithetic", int{options.antithetic});
   file.set("automatic_warmup", int{options.automatic_warmup});
   file.set("keep_observations", int{options.keep_observations});
-  file.set("on_error", options.ignore_errors ? "ignore" : "fail");
+  file.set("on_error", options.ignore_errors ? "ignore" : "invalidate");
   if (options.precision) file.set("precision", precision_as_json(*options.precision));
   file.set("shard", catalogue.shard.text());
   file.set("created", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))));

@@ -71,8 +71,10 @@ void write_whole_file(const std::filesystem::path& path, std::string_view bytes)
   File(path, O_WRONLY | O_CREAT | O_TRUNC).write(bytes);
 }
 
-void make_folder(const std::filesystem::path& path) {
-  if (::mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) fail_on_file("create", path, errno);
+bool make_folder(const std::filesystem::path& path) {
+  if (::mkdir(path.c_str(), 0777) == 0) return true;
+  if (errno != EEXIST) fail_on_file("create", path, errno);
+  return false;
 }
 
 void rename_file(const std::filesystem::path& from, const std::filesystem::path& to) {

@@ -35,7 +35,8 @@ class File {
 
 std::string read_whole_file(const std::filesystem::path& path);
 void write_whole_file(const std::filesystem::path& path, std::string_view bytes);
-void make_folder(const std::filesystem::path& path);
+/// Returns false if it was there already.
+bool make_folder(const std::filesystem::path& path);
 void rename_file(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// Makes the name of `path` survive a power cut.

@@ -46,7 +46,7 @@ fs::path follow_link(const fs::path& path) {
   return target;
 }
 
-ClaimedOutput::ClaimedOutput(const fs::path& path, const Catalogue& catalogue, Notify notify)
+ClaimedOutput::ClaimedOutput(const fs::path& path, Catalogue& catalogue, Notify notify)
     : path_(checked_output(path)),
       catalogue_(catalogue),
       notify_(std::move(notify)),
@@ -60,12 +60,16 @@ void ClaimedOutput::start_archive() {
   archive_ = std::make_unique<Archive>(catalogue_, journal_);
 }
 
+void ClaimedOutput::drop_copies() {
+  archive_.reset();
+  fs::remove(journal_);
+}
+
 void ClaimedOutput::gather(bool force, const Settle& settle) {
   try {
     gather_in_place(settle);
   } catch (const Refusal& refusal) {
-    archive_.reset();
-    fs::remove(journal_);  // it holds only copies
+    drop_copies();
     if (!force) {
       throw Refusal(
           fmt::format("{}.\nChoose another output with -o, or add --force to rename the "
@@ -190,7 +194,11 @@ void ClaimedOutput::take(const ResultsFile& results) {
       JournalEntry::append(bytes, points[point].fingerprint, result);
       archive_->add(JournalEntry::trust(bytes));
     };
-    if (!archive_->find(points[point].fingerprint)) continue;
+    const std::optional<std::uint32_t> ours = archive_->find(points[point].fingerprint);
+    if (!ours) continue;
+    if (results.health()[point].finished > 0) {
+      catalogue_.set_layout(*ours, results.catalogue().layout(point));
+    }
     if (const std::optional<WarmupChoice> warmup = results.warmup(point)) add(*warmup);
     results.for_each_record(point, add);
   }
@@ -198,6 +206,7 @@ void ClaimedOutput::take(const ResultsFile& results) {
 
 void ClaimedOutput::commit(bool complete) {
   archive_->sync();
+  catalogue_.sort_layouts();
   write_results(folder_.draft(), catalogue_, *archive_, complete);
   File(folder_.draft(), O_RDWR).sync();
   rename_file(folder_.draft(), path_);

@@ -16,7 +16,7 @@ class ClaimedOutput {
   using Settle = std::function<void(std::size_t point, Archive&)>;
 
   /// Throws Refusal if the output is in use. Keeps the reference.
-  ClaimedOutput(const std::filesystem::path& path, const Catalogue& catalogue, Notify notify);
+  ClaimedOutput(const std::filesystem::path& path, Catalogue& catalogue, Notify notify);
 
   /// Collects the earlier work that the catalogue asks for. If there is other work too, or the
   /// file is not ours, it throws Refusal, or with `force` moves all of it aside.
@@ -26,8 +26,12 @@ class ClaimedOutput {
 
   Archive& archive() { return *archive_; }
   const WorkFolder& folder() const { return folder_; }
-  /// Copies the wanted records of a results file to the archive.
+  /// Copies the wanted records of a results file to the archive, and their layouts to the
+  /// catalogue.
   void take(const ResultsFile& results);
+  void settle_all(const Settle& settle);
+  /// Undoes `gather`. Nothing new may have been added since.
+  void drop_copies();
 
   /// Writes the results and renames them into place. The journals go once they add nothing.
   void commit(bool complete);
@@ -39,10 +43,9 @@ class ClaimedOutput {
   void check_is_recovered(const ResultsFile& results);
   std::filesystem::path move_aside() const;
   void salvage(const std::filesystem::path& aside);
-  void settle_all(const Settle& settle);
 
   std::filesystem::path path_;
-  const Catalogue& catalogue_;
+  Catalogue& catalogue_;
   Notify notify_;
   WorkFolder folder_;
   WorkLock lock_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "qfarm/experiment/study/input_copies.hpp"
+
 namespace qfarm::loading {
 namespace {
 
@@ -33,7 +35,7 @@ std::filesystem::path Sources::locate(const std::string& file) {
   const std::scoped_lock lock(mutex_);
   if (std::ranges::count(input_files_, std::filesystem::path(file)) == 0)
     input_files_.emplace_back(file);
-  return folder_ / file;
+  return locate_input(folder_, file);
 }
 
 std::vector<std::filesystem::path> Sources::input_files() {

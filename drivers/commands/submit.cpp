@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include "qfarm/drivers/commands/commands.hpp"
+#include "qfarm/drivers/job_folder.hpp"
+#include "qfarm/drivers/job_script.hpp"
+#include "qfarm/drivers/run_options.hpp"
+#include "qfarm/drivers/study_options.hpp"
+#include "qfarm/drivers/terminal.hpp"
+#include "qfarm/experiment/errors.hpp"
+#include "qfarm/experiment/farm/launch.hpp"
+#include "qfarm/experiment/farm/slurm.hpp"
+#include "qfarm/experiment/study/input_copies.hpp"
+
+namespace qfarm {
+namespace {
+
+namespace fs = std::filesystem;
+
+JobScripts plan_scripts(const Arguments& arguments, const Study& study,
+                        const RunSettings& settings) {
+  JobScripts scripts{.request = JobRequest::read(arguments, study),
+                     .program = fs::read_symlink("/proc/self/exe"),
+                     .study = absolute(study.file()),
+                     .output = absolute(settings.output),
+                     .run_options = override_words(study.overrides())};
+  if (scripts.request.array > 0 && arguments.has("shard")) {
+    throw Refusal("--shard does not go with --array, which makes its own shards");
+  }
+  if (scripts.request.has_several_ranks() && !farm::is_built_with_mpi()) {
+    throw Refusal(
+        "this qfarm was built without MPI, so a job can have one rank only; use --cpus-per-task "
+        "for more cores, and --array for more nodes");
+  }
+  for (const std::string option : {"threads", "shard", "max-time"}) {
+    if (const auto value = arguments.text(option)) {
+      scripts.run_options.insert(scripts.run_options.end(), {"--" + option, *value});
+    }
+  }
+  for (const std::string option : {"force", "quiet"}) {
+    if (!arguments.has(option)) continue;
+    scripts.run_options.push_back("--" + option);
+    scripts.merge_options.push_back("--" + option);
+  }
+  scripts.run_options.emplace_back("--requeue");
+  return scripts;
+}
+
+// What would stop the job in the night is better said now.
+void check_outputs(const Study& study, RunSettings settings, std::uint32_t array) {
+  check_output(study, settings);
+  const JobFolder folder(settings.output);
+  if (!exists(folder.path())) return;
+  for (std::uint32_t index = 0; index < array; ++index) {
+    settings.shard = {index, array};
+    settings.output = folder.path() / JobFolder::shard_name(std::to_string(index), array);
+    check_output(study, settings);
+  }
+}
+
+/// Returns the path of the copy.
+fs::path copy_study(const Study& study, const fs::path& folder) {
+  for (const fs::path& input : study.input_files()) {
+    const fs::path copy = folder / loading::copy_of_input(input);
+    create_directories(copy.parent_path());
+    copy_file(loading::locate_input(study.file().parent_path(), input), copy);
+  }
+  fs::path copy = folder / study.file().filename().replace_extension(".toml");
+  write_whole_file(copy, study.text());
+  return copy;
+}
+
+void submit_scripts(const JobScripts& scripts, const fs::path& folder) {
+  const std::uint32_t array = scripts.request.array;
+  write_whole_file(folder / "run.sbatch", scripts.for_run());
+  if (array > 0) write_whole_file(folder / "merge.sbatch", scripts.for_merge());
+  const std::string job = slurm::submit(folder / "run.sbatch", {});
+  if (array == 0) return print_output(fmt::format("Submitted batch job {}\n", job));
+  print_output(fmt::format("Submitted batch job {} ({})\n", job, counted(array, "shard")));
+  const std::string merge =
+      slurm::submit(folder / "merge.sbatch", {"--dependency=afterany:" + job});
+  print_output(fmt::format("Submitted batch job {} (their merge)\n", merge));
+}
+
+int submit_study(const Arguments& arguments) {
+  const RunSettings settings = read_run_settings(arguments);
+  const Study study = load_study(arguments);
+  for (const std::string& warning : study.warnings()) print_warning(warning);
+  JobScripts scripts = plan_scripts(arguments, study, settings);
+  if (arguments.has("dry-run")) {
+    print_output(scripts.for_run());
+    if (scripts.request.array > 0) print_output("\n" + scripts.for_merge());
+    print_remark("Nothing was written. When submitted, the job runs a copy of the study.");
+    return exit_done;
+  }
+  check_outputs(study, settings, scripts.request.array);
+  const fs::path folder = JobFolder(settings.output).add_job();
+  scripts.study = absolute(copy_study(study, folder));
+  submit_scripts(scripts, folder);
+  print_remark(fmt::format("Its script and its copy of the study are in {}.\nTo follow it: {}",
+                           folder.string(),
+                           shell_words({"qfarm", "status", settings.output.string()})));
+  return exit_done;
+}
+
+}  // namespace
+
+Command submit_command() {
+  std::vector<Option> options = JobRequest::options();
+  options.push_back({"dry-run", "", "print the script, and submit nothing"});
+  return {.name = "submit",
+          .operand = "STUDY",
+          .summary = "Run a study as a Slurm job",
+          .example = "qfarm submit mmc.toml --time 12:00:00 --nodes 4 --cpus-per-task 32",
+          .options = with_run_options(std::move(options)),
+          .run = submit_study};
+}
+
+}  // namespace qfarm

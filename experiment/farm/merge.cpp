@@ -1,0 +1,146 @@
+#include "qfarm/experiment/farm/merge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "qfarm/experiment/errors.hpp"
+#include "qfarm/experiment/farm/pulse.hpp"
+#include "qfarm/experiment/farm/scheduler.hpp"
+
+namespace qfarm {
+namespace {
+
+bool stop_alike(const RunOptions& one, const RunOptions& other) {
+  if (!one.precision || !other.precision) return !one.precision && !other.precision;
+  const auto rule = [](const RunOptions& options) {
+    const Precision& target = *options.precision;
+    return std::tie(target.metrics, target.relative, target.absolute, target.max_replications,
+                    options.confidence, options.ignore_errors);
+  };
+  return rule(one) == rule(other);
+}
+
+/// Empty if they are shards of one study.
+std::string why_apart(const Catalogue& one, const Catalogue& other) {
+  const auto both = [](std::string_view what, auto first, auto second) {
+    return fmt::format("their {} are {} and {}", what, first, second);
+  };
+  if (one.engine != other.engine) return both("engine versions", one.engine, other.engine);
+  if (one.options.seed != other.options.seed) {
+    return both("seeds", one.options.seed, other.options.seed);
+  }
+  if (one.factors != other.factors) return "their factors or levels differ";
+  if (one.metrics != other.metrics ||
+      !std::ranges::equal(one.points, other.points, {}, &PointEntry::fingerprint,
+                          &PointEntry::fingerprint)) {
+    return "their models, metrics, input files or plugins differ";
+  }
+  if (one.options.replications != other.options.replications) {
+    return both("numbers of replications", one.options.replications, other.options.replications);
+  }
+  if (!stop_alike(one.options, other.options)) return "their rules of precision differ";
+  if (one.shard.count != other.shard.count) {
+    return fmt::format("they are shards {} and {}", one.shard.text(), other.shard.text());
+  }
+  return "";
+}
+
+/// The shards of one study. Only one file is open at a time, since there may be thousands.
+class ShardSet {
+ public:
+  void add(const ResultsFile& results) {
+    const Catalogue& catalogue = results.catalogue();
+    const std::string path = results.path().string();
+    if (!results.has_observations()) {
+      throw Refusal(fmt::format("{} is no shard, and has no observations to merge", path));
+    }
+    if (paths_.empty()) {
+      first_ = catalogue;
+    } else if (const std::string why = why_apart(first_, catalogue); !why.empty()) {
+      throw Refusal(fmt::format("{} and {} do not belong together: {}",
+                                paths_.at(first_.shard.index).string(), path, why));
+    }
+    if (const auto [known, is_new] = paths_.emplace(catalogue.shard.index, path); !is_new) {
+      throw Refusal(fmt::format("{} and {} are both shard {}; give each shard once",
+                                known->second.string(), path, catalogue.shard.text()));
+    }
+    if (!results.complete()) incomplete_.push_back(catalogue.shard.index);
+  }
+
+  const std::map<std::uint32_t, std::filesystem::path>& paths() const { return paths_; }
+
+  /// As it is before anything has run.
+  Catalogue whole_study() const {
+    Catalogue whole = first_;
+    whole.shard = {};
+    whole.layouts.clear();
+    for (PointEntry& entry : whole.points) entry = whole.fresh_entry(entry.fingerprint);
+    return whole;
+  }
+
+  MergeOutcome gaps() const {
+    MergeOutcome outcome{.shard_count = first_.shard.count, .incomplete = incomplete_};
+    std::ranges::sort(outcome.incomplete);
+    for (std::uint32_t shard = 0; shard < outcome.shard_count; ++shard) {
+      if (!paths_.contains(shard)) outcome.missing.push_back(shard);
+    }
+    return outcome;
+  }
+
+ private:
+  Catalogue first_;
+  std::map<std::uint32_t, std::filesystem::path> paths_;
+  std::vector<std::uint32_t> incomplete_;
+};
+
+ShardSet read_shards(const MergeSettings& settings) {
+  ShardSet shards;
+  for (const std::filesystem::path& path : settings.shards) {
+    const ResultsFile results(path);
+    if (std::error_code error; !equivalent(path, settings.output, error)) {
+      shards.add(results);
+    } else if (results.catalogue().shard.count > 1 || settings.shards.size() == 1) {
+      throw Refusal(fmt::format("{} is one of the shards; choose another output with -o",
+                                settings.output.string()));
+    }  // Otherwise a wildcard has caught an earlier merge, which is read in any case.
+  }
+  if (shards.paths().empty()) throw Refusal("there is no shard to merge");
+  return shards;
+}
+
+bool has_all_replications(const Catalogue& catalogue, const Archive& archive) {
+  for (std::size_t point = 0; point < catalogue.points.size(); ++point) {
+    const PointEntry& entry = catalogue.points[point];
+    if (!entry.settled || entry.layout == PointEntry::no_layout) return false;
+    for (std::uint32_t replication = 0; replication < entry.replications; ++replication) {
+      if (archive.status(point, replication) == Status::not_run) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+MergeOutcome merge_shards(const MergeSettings& settings) {
+  const ShardSet shards = read_shards(settings);
+  Catalogue catalogue = shards.whole_study();
+  catalogue.command = settings.command;
+  const ClaimedOutput::Settle settle = [&](std::size_t point, Archive& archive) {
+    if (catalogue.points[point].layout == PointEntry::no_layout) return;
+    PrecisionRule rule(catalogue.options, Point{.columns = catalogue.layout(point).columns});
+    farm::advance_rule(rule, point, archive, catalogue.points[point]);
+  };
+
+  ClaimedOutput output(settings.output, catalogue, settings.on_warning);
+  const farm::Pulse pulse(output.folder());
+  output.gather(settings.force, settle);
+  if (output.is_final()) return shards.gaps();
+  for (const auto& [index, path] : shards.paths()) output.take(ResultsFile(path));
+  output.settle_all(settle);
+  output.commit(has_all_replications(catalogue, output.archive()));
+  return shards.gaps();
+}
+
+}  // namespace qfarm

@@ -1,0 +1,59 @@
+#include "qfarm/experiment/farm/slurm.hpp"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "qfarm/experiment/errors.hpp"
+#include "qfarm/experiment/store/catalogue.hpp"
+#include "qfarm/experiment/store/file.hpp"
+
+namespace qfarm::slurm {
+namespace {
+
+constexpr int command_not_found = 127;
+
+std::string output_of(const std::vector<std::string>& words) {
+  std::fflush(nullptr);
+  std::FILE* pipe = ::popen(("exec " + shell_words(words)).c_str(), "re");
+  if (pipe == nullptr) fail_on_file("run", words.front(), errno);
+  std::string output;
+  for (int byte = 0; (byte = std::fgetc(pipe)) != EOF;) output += static_cast<char>(byte);
+  const int status = ::pclose(pipe);
+  if (WIFEXITED(status) && WEXITSTATUS(status) == command_not_found) {
+    throw IoError(fmt::format("there is no {} on the PATH; is this a machine of a Slurm cluster?",
+                              words.front()));
+  }
+  if (status != 0) throw IoError(fmt::format("this failed: {}", shell_words(words)));
+  return output;
+}
+
+}  // namespace
+
+std::string submit(const std::filesystem::path& script, std::vector<std::string> options) {
+  options.insert(options.begin(), {"sbatch", "--parsable"});
+  options.push_back(absolute(script).string());
+  // The last line is NUMBER or NUMBER;CLUSTER. Some sites print a notice before it.
+  std::string output = output_of(options);
+  output.erase(output.find_last_not_of('\n') + 1);
+  output.erase(0, output.rfind('\n') + 1);
+  std::string job = output.substr(0, output.find(';'));
+  if (job.empty() || job.find_first_not_of("0123456789") != std::string::npos) {
+    throw IoError(fmt::format("sbatch gave no job number, but '{}'; see squeue", output));
+  }
+  return job;
+}
+
+void requeue_this_job() {
+  const char* job = std::getenv("SLURM_JOB_ID");
+  const char* array = std::getenv("SLURM_ARRAY_JOB_ID");
+  const char* task = std::getenv("SLURM_ARRAY_TASK_ID");
+  if (job == nullptr) throw IoError("there is no SLURM_JOB_ID, so this is no job of Slurm's");
+  // One task's own number is also that of its whole array.
+  output_of({"scontrol", "requeue",
+             array != nullptr && task != nullptr ? fmt::format("{}_{}", array, task) : job});
+}
+
+}  // namespace qfarm::slurm
