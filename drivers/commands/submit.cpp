@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include "qfarm/drivers/commands/commands.hpp"
@@ -63,9 +64,12 @@ fs::path copy_study(const Study& study, const fs::path& folder) {
     const fs::path copy = folder / loading::copy_of_input(input);
     create_directories(copy.parent_path());
     copy_file(loading::locate_input(study.file().parent_path(), input), copy);
+    File(copy, O_RDONLY).sync();
   }
   fs::path copy = folder / study.file().filename().replace_extension(".toml");
-  write_whole_file(copy, study.text());
+  const File file(copy, O_WRONLY | O_CREAT | O_EXCL);
+  file.write(study.text());
+  file.sync();  // NFS may report a full disk no sooner
   return copy;
 }
 

@@ -1,6 +1,7 @@
 #include "qfarm/experiment/farm/isolated_bench.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -44,6 +45,14 @@ bool send_all(int socket, const void* data, std::size_t size) {
 void die_with(pid_t parent) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != parent) ::_exit(0);
+}
+
+// Under OMP_PROC_BIND the thread that forked the keepers is bound to one place, and so are they.
+void give_own_cpus_to(pid_t process) {
+  cpu_set_t cpus;
+  if (::sched_getaffinity(0, sizeof cpus, &cpus) == 0) {
+    ::sched_setaffinity(process, sizeof cpus, &cpus);
+  }
 }
 
 [[noreturn]] void serve_tasks(const Study& study, int socket) {
@@ -146,6 +155,7 @@ bool IsolatedBench::receive(void* target, std::size_t size) {
 bool IsolatedBench::perform(const Task& task, std::string& entries) {
   while (true) {
     is_busy_ = true;
+    if (child_is_fresh_) give_own_cpus_to(keeper_);
     if (!send_all(socket_, &task, sizeof task)) fail_to_isolate("that process is gone");
     ChildReply reply;
     if (!receive(&reply, sizeof reply)) return false;

@@ -40,13 +40,16 @@ struct Ranks::Link {
 Ranks::Ranks() {
   int is_started = 0;
   MPI_Initialized(&is_started);
+  int granted = 0;
   if (is_started == 0) {
     // Without a launcher MPI_Init is slow, and fails where there is no ssh.
     if (!is_under_launcher()) return;
-    int granted = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
     std::atexit([] { MPI_Finalize(); });
-    if (granted < MPI_THREAD_FUNNELED) throw Refusal("this MPI library does not allow threads");
+  }
+  MPI_Query_thread(&granted);
+  if (granted < MPI_THREAD_FUNNELED) {
+    throw Refusal("MPI does not allow threads here; qfarm needs MPI_THREAD_FUNNELED");
   }
   link_ = std::make_unique<Link>();
   MPI_Comm_dup(MPI_COMM_WORLD, &link_->ranks);

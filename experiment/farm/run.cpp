@@ -43,6 +43,19 @@ std::uint64_t digest_of_points(const Study& study) {
   return digest;
 }
 
+// Not even --force may rename these aside.
+void spare_inputs(const Study& study, const std::filesystem::path& output) {
+  std::vector<std::filesystem::path> inputs{study.file()};
+  for (const auto& input : study.input_files())
+    inputs.push_back(study.file().parent_path() / input);
+  for (const std::filesystem::path& input : inputs) {
+    if (std::error_code absent; equivalent(input, output, absent)) {
+      throw Refusal(fmt::format("{} is the study, or a file that it reads; choose another output",
+                                output.string()));
+    }
+  }
+}
+
 ClaimedOutput::Settle settle_by(const Study& study, Catalogue& catalogue) {
   return [&](std::size_t point, Archive& archive) {
     const std::shared_ptr<const Point> resolved = study.resolve(point);
@@ -125,6 +138,7 @@ class RankRun {
     if (const auto warning = binding_warning(greeting_.threads, settings_.threads == 0)) {
       warn(*warning);
     }
+    spare_inputs(*study_, settings_.output);
     catalogue_ = Catalogue::of(*study_);
     catalogue_.shard = settings_.shard;
     catalogue_.command = settings_.command;
@@ -213,6 +227,7 @@ RunOutcome run_study(const std::function<Study()>& load, const RunSettings& sett
 }
 
 void check_output(const Study& study, const RunSettings& settings) {
+  farm::spare_inputs(study, settings.output);
   Catalogue catalogue = Catalogue::of(study);
   catalogue.shard = settings.shard;
   ClaimedOutput output(settings.output, catalogue, [](const std::string&) {});

@@ -101,6 +101,7 @@ RunOptions read_run_options(const hdf5::File& file) {
                      .automatic_warmup = file.number("automatic_warmup") != 0,
                      .keep_observations = file.number("keep_observations") != 0,
                      .ignore_errors = file.text("on_error") == "ignore"};
+  if (!(options.confidence > 0 && options.confidence < 1)) throw std::out_of_range("confidence");
   if (file.has_attribute("precision")) {
     options.precision = precision_from_json(file.text("precision"));
   }

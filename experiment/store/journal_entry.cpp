@@ -67,7 +67,9 @@ std::optional<JournalEntry> JournalEntry::check(std::string_view bytes) {
   if (ByteReader(bytes.substr(checksum_offset)).get<std::uint32_t>() != entry_checksum(bytes)) {
     return std::nullopt;
   }
-  return JournalEntry(bytes);
+  const JournalEntry entry(bytes);
+  const bool has_ended = entry.status() != Status::not_run && entry.status() <= Status::crashed;
+  return entry.kind() != Kind::record || has_ended ? std::optional(entry) : std::nullopt;
 }
 
 JournalEntry JournalEntry::trust(std::string_view bytes) {
