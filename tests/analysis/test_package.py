@@ -16,7 +16,9 @@ from runs import STUDIES, mmc_response_time, results_of, run_key, stopped_result
 from scipy import stats
 
 matplotlib.use("agg")
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::RuntimeWarning", "error::UserWarning", "error::DeprecationWarning:qfarm.*"
+)
 
 TIME = "done.response_time"
 LOADS = [0.3, 0.5, 0.7]

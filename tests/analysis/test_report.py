@@ -15,7 +15,9 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
 matplotlib.use("svg")
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::RuntimeWarning", "error::UserWarning", "error::DeprecationWarning:qfarm.*"
+)
 
 TIME = "done.response_time"
 
@@ -126,6 +128,7 @@ def test_trouble_comes_first(report):
     assert "qfarm trace troubled.toml --point 2 --replication 0" in warnings
     assert "Overloaded at 2 of 9 points" in warnings and "point 6 (load = 1.5" in warnings
     assert "Not converged at" in warnings
+    assert "saturated at 2 points" in page.text("#bottleneck")
     assert re.search(r"highest.*\s.*\s+point 3 \(load = 0.6", page.text("#results"))
     assert "core" in page.text("#theory")
 
@@ -154,6 +157,18 @@ def test_one_point_gets_a_table_and_the_bottleneck_allows_for_repairs(report):
     assert re.search(r"is cpu \(utilisation (79|80|81)% of its uptime", page.text("#bottleneck"))
     assert re.search(r"cpu.availability 0.5\b", page.text("table"))
     assert page.plots == ["Utilisation by element"]
+
+
+def test_a_metric_that_some_points_lack_is_a_warning(report):
+    page = report(results_of("disks"), "disk[2].utilization")
+    assert "No value at 2 of 3 points" in page.text("#warnings")
+    assert "point 2 (disks = 3)" in page.text("#results")
+
+
+def test_copies_at_a_join_are_no_queue(report):
+    page = report(results_of("forked"))
+    assert "longest queue is that of slow" in page.text("#bottleneck")
+    assert "gather" not in page.text("#bottleneck")
 
 
 def test_a_fraction_gets_effects_for_its_derived_metric(report):

@@ -21,7 +21,10 @@ class MetricAxis:
 
     def set_up(self, axes: Axes) -> None:
         values = self.response.estimate[self.on_scale]
-        if style.scale_for(axes.yaxis, values):
+        if self.has_intervals and (self.response.low[self.on_scale] < 0).any():
+            style.numbers_on(axes.yaxis)  # A logarithmic scale could not show that interval.
+            self._ignore_wild_intervals(axes, values)
+        elif style.scale_for(axes.yaxis, values):
             axes.set_ylim(values.min() / 1.5, values.max() * 1.5)
         elif self.has_intervals and len(values) > 1:
             self._ignore_wild_intervals(axes, values)

@@ -50,7 +50,7 @@ def heatmap(results: xr.Dataset, metric: str, x: str | None = None, y: str | Non
     bar.outline.set_visible(False)
     bar.ax.tick_params(labelsize=9, labelcolor=style.INK)
     style.scale_for(bar.ax.yaxis, values)
-    grey = "Grey: no estimate, or no steady state." * (len(values) < rows.sum())
+    grey = "Grey: no estimate, or no steady state." * (len(values) < int(rows.sum()))
     style.caption(figure, f"{data.metric} over {across.name} and {up.name}", [held, grey])
     return figure
 

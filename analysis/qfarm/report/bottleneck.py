@@ -13,18 +13,23 @@ from .prose import Prose, joined, name
 
 _MOST_NAMED = 3
 _BUSY = 0.7
+_SATURATED = 0.99
 
 
 def bottleneck(results: xr.Dataset) -> list[Prose]:
     """A sentence on the busiest element, and one on the longest queue."""
-    return [each for each in (_busiest(results), _longest_queue(results)) if each]
+    sentences = [each for each in (_busiest(results), _longest_queue(results)) if each]
+    if sentences and "metrics" in study_tables(results).get("run", {}):
+        sentences.append("This is among the metrics that the study kept.")
+    return sentences
 
 
 def _busiest(results: xr.Dataset) -> Prose:
     used = by_element(results, "utilization")
     # Repairs count as channel-time, so a device that is often down is full well below 100%.
     up = by_element(results, "availability").reindex(columns=used.columns)
-    leaders = _leaders(used / up.where(up > 0, 1))
+    loads = used / up.where(up > 0, 1)
+    leaders = _leaders(loads)
     if not leaders:
         return ""
     parts = []
@@ -35,6 +40,9 @@ def _busiest(results: xr.Dataset) -> Prose:
     words = Markup("The busiest element is {}.").format(joined(parts))
     if max(values.max() for _, values, _ in leaders) < _BUSY:
         words += " None is near saturation."
+    full = int((loads.max(axis=1) >= _SATURATED).sum())
+    if full > 0:
+        words += f" It is saturated at {counted(full, 'point')}."
     return words
 
 

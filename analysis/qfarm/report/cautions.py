@@ -30,6 +30,7 @@ def cautions(results: xr.Dataset, metrics: Sequence[str]) -> list[Caution]:
     thin = by_metric(results, "qf_thin_tail", metrics) != 0
     counts = by_metric(results, "n_replications", metrics)
     done = results["qf_finished"].values - results["qf_failed"].values
+    absent = (counts == 0) & (done[:, None] > 0)
     patchy = (counts > 0) & (counts < done[:, None])
 
     def named_in(flags: np.ndarray) -> str:
@@ -56,6 +57,12 @@ def cautions(results: xr.Dataset, metrics: Sequence[str]) -> list[Caution]:
             thin.any(axis=1),
             "Thin tail",
             f"Too few values lie beyond {named_in(thin)} to trust it. Run longer.",
+        ),
+        (
+            absent.any(axis=1),
+            "No value",
+            f"No replication has a value of {named_in(absent)}: nothing was there to measure, or "
+            "the point lacks the element.",
         ),
         (
             patchy.any(axis=1),
