@@ -170,6 +170,7 @@ void clinic(Scheme& model) {
   model.activate(inside.generator("alarm", Alarm{bed, model.positive("alarm", 2)}), 0.5);
   const Hall waiting{ward, model.law("patience", laws::constant(100)), model.counter("gone")};
   const auto hall = model.queue("hall", waiting, {.capacity = model.whole("seats", 10, 1)});
+  model.declare_flow(hall, outside, patients);
   model.activate(model.generator("door", Door{model.numbers("needs", {4, 3, 1}), patients, hall}));
 }
 

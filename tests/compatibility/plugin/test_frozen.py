@@ -5,19 +5,23 @@ import shutil
 from pathlib import Path
 
 import pytest
+from drawing import Drawing
 from outsider import assert_covers, build_project, call, install, rows_of
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def installed(tmp_path_factory):
     prefix = install(tmp_path_factory.mktemp("prefix"))
     folder = shutil.copytree(Path(__file__).parent, tmp_path_factory.mktemp("frozen") / "plugin")
     build_project(folder, prefix)
+    return lambda *arguments: call(prefix / "bin/qfarm", *arguments, cwd=folder).stdout
 
+
+@pytest.fixture
+def run(installed):
     def rows(study, *arguments):
-        command = prefix / "bin/qfarm"
-        call(command, "run", f"{study}.toml", "--force", *arguments, cwd=folder)
-        return rows_of(call(command, "show", f"{study}.h5", "--format", "csv", cwd=folder).stdout)
+        installed("run", f"{study}.toml", "--force", *arguments)
+        return rows_of(installed("show", f"{study}.h5", "--format", "csv"))
 
     return rows
 
@@ -58,6 +62,14 @@ def test_model_with_a_list_and_a_discipline_from_the_command_line(run):
     settings = ["needs=[1, 1, 0.5]", "order=lifo", "shortest_first=false"]
     rows = run("model", *(word for setting in settings for word in ("--set", setting)))
     assert at(rows, 0)["patient.response_time"] == pytest.approx((3 + 3.5 + 1.5) / 3)
+
+
+def test_graphs_of_the_model(installed):
+    activities = Drawing(installed("graph", "model.toml", "--activities"))
+    assert activities.passage("hall.waiting", "hall.give_up") == "timeout"
+    # No one gives up, so only its declaration shows this way.
+    flow = Drawing(installed("graph", "model.toml", "--set", "patience=99"))
+    assert "hall > (point)" in flow.ways()
 
 
 def test_law(run):

@@ -222,6 +222,26 @@ TEST_F(Generators, StartPassiveAndGoOnAtTheSavedActivity) {
   EXPECT_THAT(log, ElementsAre("3 tick", "5 tock", "7 tick", "20 tock", "22 tick"));
 }
 
+struct Sleeper {
+  Log* log;
+
+  NextTick<Sleeper> start(Context& /*c*/) const { return suspend<&Sleeper::wake>(); }
+
+  NextTick<Sleeper> wake(Context& c) const {
+    note(*log, c, "awake");
+    return after<&Sleeper::start>(1);
+  }
+};
+
+TEST_F(Generators, PassivateThemselvesBySuspending) {
+  run([&](Scheme& m) {
+    const GeneratorRef sleeper = m.generator("sleeper", Sleeper{&log});
+    m.activate(sleeper);
+    for (const double time : {2, 7}) at(time, [=](Context& c) { c.activate(sleeper); });
+  });
+  EXPECT_THAT(log, ElementsAre("2 awake", "7 awake"));
+}
+
 TEST_F(Generators, HaveAtMostOneEvent) {
   order.length.duration = 10;
   run([&](Scheme& m) {

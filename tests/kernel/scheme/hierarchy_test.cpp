@@ -260,6 +260,21 @@ TEST_F(Signals, DestroyFreesEveryLevelAndLetsOthersIn) {
   EXPECT_EQ(metrics.at("job.completed"), 1);
 }
 
+TEST_F(Signals, DestroyLeavesNoEventBehind) {
+  run([&](Scheme& m) {
+    const auto queue =
+        m.queue("line", Limited{&log, m.server("desk", Desk{&log})}, {.capacity = 9});
+    for (const char* name : {"serving", "limited", "excluded"}) send(0, {name, 9}, queue);
+    at(1, [&](Context& c) {
+      c.exclude(sent["excluded"]);
+      for (const char* name : {"excluded", "limited", "serving"}) c.destroy(sent[name]);
+    });
+  });
+  EXPECT_THAT(log, ElementsAre("0 serving>desk"));
+  EXPECT_EQ(metrics.at("system.time"), 1);
+  EXPECT_EQ(metrics.at("system.population"), 3);
+}
+
 TEST_F(Signals, ExcludeKeepsTheTransactionToBeSentAgain) {
   run([&](Scheme& m) {
     const DeviceRef queue = line(m, add_site(m, 1));
