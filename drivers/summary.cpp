@@ -85,15 +85,6 @@ std::size_t print_one_point(const ResultsFile& results) {
   return metrics.size();
 }
 
-std::string remarks_on(const ResultsFile& results, std::size_t point) {
-  const PointHealth& health = results.health()[point];
-  const PointEntry& entry = results.catalogue().points[point];
-  if (health.failed > 0) return "failed";
-  if (health.growing) return "growing";
-  if (health.too_short) return "too short";
-  return results.catalogue().options.precision && !entry.converged ? "not converged" : "";
-}
-
 std::size_t print_points(const ResultsFile& results, const std::vector<std::size_t>& points) {
   constexpr std::size_t most_factor_columns = 50;
   const Catalogue& catalogue = results.catalogue();
@@ -182,6 +173,15 @@ std::vector<Table::Cell> point_cells(const Catalogue& catalogue, std::size_t poi
   return cells;
 }
 
+std::string remarks_on(const ResultsFile& results, std::size_t point) {
+  const PointHealth& health = results.health()[point];
+  const PointEntry& entry = results.catalogue().points[point];
+  if (health.failed > 0) return "failed";
+  if (health.growing) return "growing";
+  if (health.too_short) return "too short";
+  return results.catalogue().options.precision && !entry.converged ? "not converged" : "";
+}
+
 void print_summary(const ResultsFile& results) {
   const Catalogue& catalogue = results.catalogue();
   const std::vector<std::size_t> points = points_to_show(results);
@@ -232,7 +232,8 @@ void print_doubts(const ResultsFile& results) {
   print_failures(results);
   warn_of_points(
       catalogue, [&](std::size_t point) { return health[point].growing; },
-      "the population keeps growing, so there is no steady state to estimate (overloaded?)");
+      "the population keeps growing, so there is no steady state to estimate (overloaded, or still "
+      "warming up?)");
   warn_of_points(
       catalogue, [&](std::size_t point) { return health[point].too_short; },
       "the run is too short for the start-up to die away; raise [run] duration");

@@ -10,6 +10,9 @@ std::vector<std::string> point_header(const Catalogue& catalogue);
 /// The cells under that header.
 std::vector<Table::Cell> point_cells(const Catalogue& catalogue, std::size_t point);
 
+/// A word or two on why the point's estimates are in doubt; empty if they are not.
+std::string remarks_on(const ResultsFile& results, std::size_t point);
+
 /// The chief estimates, on one screen.
 void print_summary(const ResultsFile& results);
 

@@ -16,6 +16,7 @@ int show_results(const Arguments& arguments) {
   header.insert(header.end(), {"metric", "estimate"});
   if (format != Format::table) header.insert(header.end(), {"ci_low", "ci_high"});
   header.emplace_back("n_replications");
+  if (format == Format::table) header.emplace_back("");
   Table table(format, header);
   for (std::size_t point = 0; point < catalogue.points.size(); ++point) {
     const std::vector<Estimate> estimates = results.estimates_at(point);
@@ -29,6 +30,7 @@ int show_results(const Arguments& arguments) {
         row.insert(row.end(), {estimate.value, estimate.low, estimate.high});
       }
       row.emplace_back(static_cast<double>(estimate.replications));
+      if (format == Format::table) row.emplace_back(remarks_on(results, point));
       table.add(row);
     }
   }

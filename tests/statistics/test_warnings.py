@@ -35,13 +35,15 @@ def run(request, qfarm, tmp_path):
     return go
 
 
-def test_an_overloaded_point_is_named_even_if_its_interval_is_narrow(run):
+def test_an_overloaded_point_is_named_even_if_its_interval_is_narrow(run, qfarm):
     (warning,), file = run(
         [0.5, 1.2], f'duration = 5000\nprecision = {{ metrics = ["{RESPONSE}"], relative = 0.1 }}'
     )
     assert "keeps growing" in warning
     assert "point 1 (arrival_rate = 1.2)" in warning
     assert file["qf_growing"].tolist() == [0, 1]
+    rows = qfarm("show", "study.h5", "--metric", RESPONSE).stdout.splitlines()[1:]
+    assert [row.endswith("growing") for row in rows] == [False, True]
 
 
 def test_the_warmup_follows_the_load_and_a_short_run_is_named(run):
