@@ -168,7 +168,8 @@ Answer answer_question(const Question& question, const ResultsFile& file) {
   for (RankedPoint& ranked : answer.ranked) {
     for (std::size_t i = 0; i < question.constraints.size(); ++i) {
       const QuantityReader& reader = readers[i + 1];
-      Feasibility verdict = question.constraints[i].limit.judge(reader.bounds(ranked.point, tail));
+      Feasibility verdict = question.constraints[i].limit.test(
+          [&](double chance) { return reader.bounds(ranked.point, chance); }, tail);
       if (ranked.unsteady && reader.needs_steady_state(ranked.point)) {
         verdict = std::max(verdict, Feasibility::unclear);
       }

@@ -99,6 +99,14 @@ Feasibility Limit::judge(const Interval& metric) const {
   return allows(metric.low) ? Feasibility::met : Feasibility::violated;
 }
 
+// Runs that missed the rare bad spells look both good and steady, so a t test passes them several
+// times more often than it claims.
+Feasibility Limit::test(const std::function<Interval(double tail)>& bounds, double tail) const {
+  constexpr double allowance_for_skew = 5;
+  const Feasibility verdict = judge(bounds(tail));
+  return verdict == Feasibility::met ? judge(bounds(tail / allowance_for_skew)) : verdict;
+}
+
 // The best can be lost to a wrong verdict on one of its own constraints, or to a rival: a feasible
 // one that wrongly seems better, or an infeasible one that wrongly seems feasible.
 double tail_of_each_test(double confidence, std::size_t points, std::size_t constraints) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "qfarm/experiment/estimate/sample.hpp"
@@ -18,6 +19,8 @@ struct Limit {
 
   bool allows(double metric) const;
   Feasibility judge(const Interval& metric) const;
+  /// From the metric's `bounds` for a tail, with a chance of about `tail` of a wrong verdict.
+  Feasibility test(const std::function<Interval(double tail)>& bounds, double tail) const;
 };
 
 struct Contender {

@@ -137,13 +137,12 @@ TEST(Compare, RarelyTakesAPointJustOverALimitForOneThatMeetsIt) {
   const Queues queues("0.7", "warmup = 200\nduration = 4000\nquantiles = [0.99]");
   const Limit limit{.value = 0.999 * std::log(100) * queues.mean_response(0)};
   const double tail = tail_of_each_test(0.95, 1, 1);
-  EXPECT_LE(
-      share_of_seeds("p99 just over its limit, taken as met", 1000,
-                     [&](int seed) {
-                       return limit.judge(p99_of(queues.records(0, seed), tail).bounds(tail)) ==
-                              Feasibility::met;
-                     }),
-      0.1);
+  const auto taken_as_met = [&](int seed) {
+    const std::vector<Record> records = queues.records(0, seed);
+    const auto bounds = [&](double chance) { return p99_of(records, chance).bounds(chance); };
+    return limit.test(bounds, tail) == Feasibility::met;
+  };
+  EXPECT_LE(share_of_seeds("p99 just over its limit, taken as met", 1000, taken_as_met), 0.05);
 }
 
 double share_growing(const std::string& load, const std::string& run, int seeds) {
