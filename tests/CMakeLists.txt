@@ -27,6 +27,9 @@ endforeach()
 
 include(../cmake/SanitizerTests.cmake)
 
+add_library(fragile_plugin MODULE drivers/fragile_plugin.cpp)
+target_link_libraries(fragile_plugin PRIVATE qfarm::kernel)
+
 # Each test_*.py drives the built command as a user would.
 set(QFARM_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, h5py and xarray")
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)

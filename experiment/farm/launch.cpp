@@ -58,8 +58,9 @@ void check_launch(int ranks, const std::string& command) {
         problem));
   }
   if (is_in_environment("SLURM_STEP_NUM_TASKS") && !is_in_environment("OMPI_COMM_WORLD_SIZE")) {
-    throw Refusal(fmt::format("{}, and each would run the whole study. Use:\n  srun --mpi=pmix {}",
-                              problem, command));
+    throw Refusal(
+        fmt::format("{}, and each would run the whole study. Use:\n  srun --mpi=pmix -n {} {}",
+                    problem, copies, command));
   }
   throw Refusal(fmt::format(
       "{}: the launcher is of another MPI library than qfarm was built with. Use that library's:\n"

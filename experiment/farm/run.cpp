@@ -35,8 +35,8 @@ struct Greeting {
   }
 };
 
-std::uint64_t digest_of_points(const Study& study) {
-  std::uint64_t digest = 0;
+std::uint64_t digest_of_work(const Study& study, Shard shard) {
+  std::uint64_t digest = std::uint64_t{shard.count} << 32U | shard.index;
   for (std::size_t point = 0; point < study.point_count(); ++point) {
     digest = digest * 31 + study.fingerprint(point).low;
   }
@@ -73,7 +73,8 @@ class RankRun {
   RunOutcome run(const std::function<Study()>& load) {
     prepare(load);  // before MPI starts its threads, since it may fork
     Ranks ranks;
-    check_launch(ranks.size(), settings_.command);
+    // Copies that cannot reach each other are fine as shards, each with its own output.
+    if (settings_.shard.count == 1) check_launch(ranks.size(), settings_.command);
     if (ranks.rank() == 0) return lead(ranks);
     ranks.send(0, greeting_.encode());
     const auto workers = ByteReader(ranks.receive().bytes).get<std::uint32_t>();
@@ -88,7 +89,7 @@ class RankRun {
     try {
       const Study& study = study_.emplace(load());
       greeting_.threads = settings_.threads > 0 ? settings_.threads : default_threads();
-      greeting_.study_digest = digest_of_points(study);
+      greeting_.study_digest = digest_of_work(study, settings_.shard);
       crew_.emplace(study, greeting_.threads, settings_.isolate.value_or(study.has_plugins()));
     } catch (const std::exception& error) {
       failure_ = std::current_exception();
@@ -116,7 +117,8 @@ class RankRun {
         problem = fmt::format("rank {}: {}", message.from, greeting.failure);
       } else if (greeting.study_digest != greeting_.study_digest) {
         problem = fmt::format(
-            "rank {} has another study than rank 0; all nodes must see the same study, input "
+            "rank {} has another study or shard than rank 0; all nodes must see the same study, "
+            "input "
             "files, plugins and qfarm",
             message.from);
       }
