@@ -1,0 +1,20 @@
+# All that building and running qfarm needs, for a machine without root. See docs/overnight.md.
+name: qfarm
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - openmpi
+  - hdf5
+  - zlib
+  - libboost-devel
+  - tomlplusplus
+  - muparser
+  - fmt
+  - sleef
+  - eigen
+  - nlohmann_json
+  - xxhash
