@@ -14,3 +14,8 @@ if(benchmark_FOUND AND TARGET qfarm::experiment)
   qfarm_expose_headers(benchmarks PRIVATE drivers)
   target_link_libraries(benchmarks PRIVATE qfarm::experiment benchmark::benchmark_main fmt::fmt)
 endif()
+
+if(TARGET qfarm::experiment)
+  add_executable(coordinator EXCLUDE_FROM_ALL coordinator.cpp)
+  target_link_libraries(coordinator PRIVATE qfarm::experiment)
+endif()

@@ -1,0 +1,118 @@
+#!/usr/bin/python3
+"""Measures the farm: its cost for each replication, its scale, and how it uses two cores.
+
+    tests/benchmarks/farm.py [QFARM]
+
+Wall times need an idle machine. Each figure is from the fastest of a few runs.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-np"]
+
+QUEUE = """
+[parameters]
+load = 0.5
+[source.jobs]
+interval = "exponential(rate = load)"
+to = "cpu"
+[device.cpu]
+service = "exponential(mean = 1)"
+to = "done"
+[sink.done]
+[factors]
+load = {{ from = 0.05, to = 0.95, count = {points} }}
+[run]
+replications = {replications}
+duration = {duration}
+"""
+
+
+@dataclass(order=True)
+class Cost:
+    wall: float
+    cpu: float
+    mebibytes: float
+
+
+def run_once(study: str, threads: int, ranks: int) -> Cost:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "study.toml").write_text(study)
+        launcher = [*MPIRUN, str(ranks)] if ranks > 0 else []
+        command = [*launcher, QFARM, "run", "study.toml", "--quiet", "--threads", str(threads)]
+        start = time.monotonic()
+        with subprocess.Popen(command, cwd=folder) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            sys.exit(f"this failed: {' '.join(command)}")
+        return Cost(
+            time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        )
+
+
+def measure(
+    points: int, replications: int, duration: float, threads: int = 1, ranks: int = 0
+) -> Cost:
+    study = QUEUE.format(points=points, replications=replications, duration=duration)
+    return min(run_once(study, threads, ranks) for _ in range(3))
+
+
+def print_overhead() -> None:
+    few, many = (measure(10, count, duration=1e-9) for count in (100, 50_100))
+    each = (many.cpu - few.cpu) / 500_000 * 1e6
+    print(f"start and record a replication: {each:.1f} us of CPU time (target: under 20)")
+
+
+def print_scale() -> None:
+    tenth, whole = (measure(points, 100, duration=20, threads=2) for points in (1000, 10_000))
+    print(
+        f"10,000 points of 100 replications: {whole.wall:.1f} s, {whole.cpu:.1f} s of CPU time, "
+        f"{whole.mebibytes:.0f} MiB (targets: 30 s, 1024 MiB)\n"
+        f"  against a tenth of the points: {whole.wall / tenth.wall:.1f} times as long, "
+        f"{whole.cpu / tenth.cpu:.1f} in CPU time (target: at most 13)"
+    )
+
+
+def print_speed_up() -> None:
+    sweep = {
+        "points": 16,
+        "replications": 20,
+        "duration": 1e6,
+    }  # the dearest costs 19 times the least
+    one = measure(**sweep)
+    for name, way in ("threads", {"threads": 2}), ("ranks", {"ranks": 2}):
+        two = measure(**sweep, **way)
+        print(
+            f"two {name}: {one.wall / two.wall:.2f} times one thread's throughput, for "
+            f"{two.cpu / one.cpu:.2f} times its CPU time (target: at least 1.8)"
+        )
+
+
+def print_coordinator() -> None:
+    program = Path(QFARM).parent / "tests" / "benchmarks" / "coordinator"
+    for duration, replications in (100_000, 100), (20, 100_000):
+        with tempfile.TemporaryDirectory() as folder:
+            study = Path(folder, "study.toml")
+            study.write_text(QUEUE.format(points=10, replications=replications, duration=duration))
+            print(f"coordinator of 4 ranks, duration {duration}: ", end="", flush=True)
+            subprocess.run([*MPIRUN, "4", program, study], check=True)
+
+
+if __name__ == "__main__":
+    default = Path(__file__).parents[2] / "build" / "qfarm"
+    QFARM = str(Path(sys.argv[1] if len(sys.argv) > 1 else default).resolve())
+    subprocess.run(
+        ["cmake", "--build", Path(QFARM).parent, "--target", "qfarm", "coordinator"],
+        stdout=subprocess.DEVNULL,
+        check=True,
+    )
+    print_overhead()
+    print_scale()
+    print_speed_up()
+    print_coordinator()
