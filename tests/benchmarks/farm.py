@@ -83,7 +83,7 @@ def print_speed_up() -> None:
     sweep = {
         "points": 16,
         "replications": 20,
-        "duration": 1e6,
+        "duration": 2e6,
     }  # the dearest costs 19 times the least
     one = measure(**sweep)
     for name, way in ("threads", {"threads": 2}), ("ranks", {"ranks": 2}):
