@@ -4,14 +4,12 @@ find_package(tomlplusplus REQUIRED)
 find_package(muparser REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
-find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
 qfarm_add_layer(experiment)
 target_link_libraries(qfarm_experiment PUBLIC qfarm::kernel PRIVATE fmt::fmt)
-target_include_directories(qfarm_experiment SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_include_directories(qfarm_experiment SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(qfarm_experiment PRIVATE
-  tomlplusplus::tomlplusplus muparser::muparser ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
+  tomlplusplus::tomlplusplus muparser::muparser ${CMAKE_DL_LIBS})
 # These are headers alone, so programs that link with an installed qfarm can do without them.
 target_link_libraries(qfarm_experiment PRIVATE
   "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json>")

@@ -1,13 +1,12 @@
 find_package(fmt REQUIRED)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
 find_path(SLEEF_INCLUDE_DIR sleef.h REQUIRED)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 qfarm_add_layer(kernel)
 target_compile_features(qfarm_kernel PUBLIC cxx_std_20)
 target_include_directories(qfarm_kernel SYSTEM PRIVATE
-  ${SLEEF_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+  ${SLEEF_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(qfarm_kernel PRIVATE fmt::fmt ${SLEEF_LIBRARY})
 
 # Written now too, for the tools that read the sources of a build that was only configured.

@@ -1,10 +1,8 @@
 #include "qfarm/experiment/study/csv_file.hpp"
 
-#include <csv.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <exception>
 #include <stdexcept>
 #include <system_error>
 #include <vector>
@@ -36,22 +34,13 @@ char separator_of_header(std::string_view start) {
 class CsvParser {
  public:
   CsvParser(char separator, const CsvRowReader& on_header, const CsvRowReader& on_row)
-      : separator_(separator), on_header_(on_header), on_row_(on_row) {
-    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
-    csv_set_space_func(&parser_, [](unsigned char letter) { return letter == ' ' ? 1 : 0; });
-  }
-  CsvParser(const CsvParser&) = delete;
-  CsvParser& operator=(const CsvParser&) = delete;
-  ~CsvParser() { csv_free(&parser_); }
+      : separator_(separator), on_header_(on_header), on_row_(on_row) {}
 
   void feed(std::string_view bytes) {
     const std::size_t first_row = row_;
-    const std::size_t parsed =
-        csv_parse(&parser_, bytes.data(), bytes.size(), &take_cell, &take_row, this);
-    if (failure_) std::rethrow_exception(failure_);
-    if (parsed != bytes.size()) {
-      refuse_row("a quote is out of place; put the whole cell in quotes, and double those inside");
+    for (const char letter : bytes) {
+      take(letter);
+      last_letter_ = letter;
     }
     row_bytes_ = row_ == first_row ? row_bytes_ + bytes.size() : 0;
     if (row_bytes_ > longest_csv_row) {
@@ -60,45 +49,52 @@ class CsvParser {
   }
 
   void finish() {
-    if (csv_fini(&parser_, &take_cell, &take_row, this) != 0) refuse_row("a quote is never closed");
-    if (failure_) std::rethrow_exception(failure_);
+    if (spot_ == Spot::in_quotes) refuse_row("a quote is never closed");
+    end_row();
     if (width_ == 0) throw std::invalid_argument("is empty");
     if (!has_rows_) throw std::invalid_argument("has a header but no rows");
   }
 
  private:
-  // An exception must not pass through libcsv, so the first is kept until it returns.
-  template <class Work>
-  static void guarded(void* self, const Work& work) {
-    auto& parser = *static_cast<CsvParser*>(self);
-    if (parser.failure_) return;
-    try {
-      work(parser);
-    } catch (...) {
-      parser.failure_ = std::current_exception();
+  enum class Spot : std::uint8_t { before_cell, in_cell, in_quotes, after_quotes };
+
+  void take(char letter) {
+    if (spot_ == Spot::in_quotes) {
+      if (letter == '"') spot_ = Spot::after_quotes;
+      if (letter != '"') cell_ += letter;
+    } else if (letter == separator_) {
+      end_cell();
+    } else if (letter == '\r' || letter == '\n') {
+      if (letter == '\r' || last_letter_ != '\r') end_row();
+    } else if (letter == '"' && (spot_ == Spot::before_cell || last_letter_ == '"')) {
+      if (spot_ == Spot::after_quotes) cell_ += letter;
+      spot_ = Spot::in_quotes;
+    } else if (letter == ' ') {
+      cell_ += letter;
+    } else if (letter == '"' || spot_ == Spot::after_quotes) {
+      refuse_row("a quote is out of place; put the whole cell in quotes, and double those inside");
+    } else {
+      cell_ += letter;
+      spot_ = Spot::in_cell;
     }
   }
 
-  static void take_cell(void* bytes, std::size_t size, void* self) {
-    guarded(self, [&](CsvParser& parser) {
-      if (parser.count_ == parser.cells_.size()) parser.cells_.emplace_back();
-      parser.cells_[parser.count_++] = trimmed({static_cast<const char*>(bytes), size});
-    });
+  void end_cell() {
+    if (count_ == cells_.size()) cells_.emplace_back();
+    cells_[count_++] = trimmed(cell_);
+    cell_.clear();
+    spot_ = Spot::before_cell;
   }
 
-  static void take_row(int ending, void* self) {
-    guarded(self, [&](CsvParser& parser) {
-      const bool rest_of_crlf = ending == '\n' && parser.last_ending_ == '\r' && parser.count_ == 0;
-      parser.last_ending_ = ending;
-      if (rest_of_crlf) return;
-      try {
-        parser.hand_over_row();
-      } catch (const std::invalid_argument& problem) {
-        parser.refuse_row(problem.what());
-      }
-      parser.count_ = 0;
-      ++parser.row_;
-    });
+  void end_row() {
+    end_cell();
+    try {
+      hand_over_row();
+    } catch (const std::invalid_argument& problem) {
+      refuse_row(problem.what());
+    }
+    count_ = 0;
+    ++row_;
   }
 
   void hand_over_row() {
@@ -139,7 +135,6 @@ class CsvParser {
     throw std::invalid_argument(fmt::format("has a fault in row {}: {}", row_, problem));
   }
 
-  csv_parser parser_{};
   char separator_;
   const CsvRowReader& on_header_;
   const CsvRowReader& on_row_;
@@ -148,9 +143,10 @@ class CsvParser {
   std::size_t width_ = 0;
   std::size_t row_ = 1;
   std::size_t row_bytes_ = 0;
-  int last_ending_ = 0;
+  Spot spot_ = Spot::before_cell;
+  char last_letter_ = 0;
+  std::string cell_;
   bool has_rows_ = false;
-  std::exception_ptr failure_;
 };
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include "qfarm/kernel/random/stream.hpp"
 
 #define XXH_INLINE_ALL
-#include <Random123/philox.h>
 #include <xxhash.h>
 
 #include "qfarm/kernel/random/math.hpp"
+#include "qfarm/kernel/random/philox.hpp"
 
 namespace qfarm {
 
@@ -12,12 +12,9 @@ Stream::Stream(const StreamSeed& seed, std::string_view element, std::string_vie
     : mirror_(seed.sampling == Sampling::mirrored_inversion ? ~std::uint64_t{0} : 0),
       inverts_(seed.sampling == Sampling::fastest ? 0 : ~std::uint64_t{0}) {
   // Philox is a permutation of its counter, so under one seed two addresses never share a state.
-  const r123::Philox4x64::ctr_type address = {{seed.replication, seed.point,
-                                               XXH3_64bits(element.data(), element.size()),
-                                               XXH3_64bits(purpose.data(), purpose.size())}};
-  const r123::Philox4x64::key_type key = {{seed.seed, seed.pilot ? 1U : 0U}};
-  const auto mixed = r123::Philox4x64()(address, key);
-  state_ = {mixed[0], mixed[1], mixed[2], mixed[3]};
+  state_ = philox({seed.replication, seed.point, XXH3_64bits(element.data(), element.size()),
+                   XXH3_64bits(purpose.data(), purpose.size())},
+                  {seed.seed, seed.pilot ? 1U : 0U});
 }
 
 double Stream::finish_exponential(std::uint64_t word) {
