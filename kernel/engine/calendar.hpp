@@ -1,12 +1,8 @@
 #pragma once
 
-#include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <limits>
-#include <vector>
+#include <array>
 
-#include "qfarm/kernel/engine/action.hpp"
+#include "qfarm/kernel/engine/tournament.hpp"
 #include "qfarm/kernel/engine/transaction.hpp"
 
 namespace qfarm {
@@ -16,128 +12,64 @@ enum class Phase : std::uint8_t { service, channels, timeout, arrival };
 
 /// Pending events, by time, then phase, then the order in which they were scheduled.
 ///
-/// A tournament tree over slots: every change replays one path from a leaf to the root, in
-/// logarithmic time and with no branch that depends on the data. Times are at least +0, so they
-/// compare as integers.
+/// Arrivals have a tree of their own. There are few, so it stays shallow however many requests are
+/// in service, and the processor learns early which sort of event is next.
 class Calendar {
  public:
-  Calendar() { reset(); }
-
   /// Empties it, and keeps the memory.
-  void reset();
+  void reset() {
+    for (Tournament& tree : trees_) tree.reset();
+  }
 
-  std::size_t size() const { return slots_ - free_.size(); }
-
-  /// The bits of the earliest time, or more than those of any time if there is no event.
-  std::int64_t first_time_bits() const { return static_cast<std::int64_t>(tree_[1].time); }
-
-  double time_of(EventId event) const { return std::bit_cast<double>(tree_[slots_ + event].time); }
+  std::size_t size() const { return trees_[0].size() + trees_[1].size(); }
 
   /// The id is valid until the event begins to run or is cancelled.
   [[gnu::always_inline]] EventId schedule(double time, Phase phase, const Action& action) {
-    // Most events schedule another, which then saves a replay by taking over the slot.
-    const EventId slot = running_ != no_event ? running_ : take_slot();
-    running_ = no_event;
-    actions_[slot] = action;
-    sequence_ += std::uint64_t{1} << slot_bits;
-    replay(slot, {std::bit_cast<std::uint64_t>(time),
-                  (static_cast<std::uint64_t>(phase) << phase_shift) | sequence_ | slot});
-    return slot;
+    const EventId tree = phase == Phase::arrival ? 1 : 0;
+    const std::uint64_t rank = tree == 1 ? 0 : static_cast<std::uint64_t>(phase);
+    return trees_[tree].add(time, rank, action) | tree << Tournament::slot_bits;
   }
 
-  void cancel(EventId event) {
-    replay(event, vacant);
-    free_.push_back(event);
-  }
+  /// Schedules the running arrival again, if it has scheduled no other.
+  [[gnu::always_inline]] void repeat_arrival(double time) { trees_[1].repeat(time, 0); }
 
-  /// The earliest event's action. Run it, and then call `finish_event`.
-  const Action& begin_event() {
-    if (slots_ >= slots_beyond_cache) [[unlikely]] {
-      prefetch_coming_events();
+  double time_of(EventId event) const { return trees_[tree_of(event)].time_of(slot_of(event)); }
+  void cancel(EventId event) { trees_[tree_of(event)].remove(slot_of(event)); }
+
+  /// Gives `admit` the bits of the earliest time, or more than those of any time if there is no
+  /// event. If it agrees, runs that event and returns true.
+  template <class Admit>
+  [[gnu::always_inline]] bool run_first(const Admit& admit) {
+    const std::int64_t other = trees_[0].first_time_bits();
+    const std::int64_t arrival = trees_[1].first_time_bits();
+    if (arrival < other) {
+      if (!admit(arrival)) return false;
+      trees_[1].run_first();
+    } else {
+      if (!admit(other)) return false;
+      trees_[0].run_first();
     }
-    running_ = static_cast<EventId>(tree_[1].tag & slot_mask);
-    return actions_[running_];
+    return true;
   }
 
-  void finish_event() {
-    if (running_ == no_event) return;
-    cancel(running_);
-    running_ = no_event;
+  /// If so, `prefetch` pays before each event.
+  bool is_beyond_cache() const { return trees_[0].is_beyond_cache(); }
+  void prefetch() {
+    if (trees_[0].first_time_bits() <= trees_[1].first_time_bits()) {
+      trees_[0].prefetch_coming_actions();
+    }
   }
 
   /// Between events, at least once in every 2^32 calls of `schedule`.
   void keep_sequence_in_range() {
-    if ((sequence_ >> (phase_shift - 1)) != 0) renumber();
+    for (Tournament& tree : trees_) tree.keep_sequence_in_range();
   }
-
-  /// Numbers the pending events afresh, in the same order.
-  void renumber();
 
  private:
-  // The tag holds the phase, the sequence number and the slot, from the top down.
-  struct Key {
-    std::uint64_t time;
-    std::uint64_t tag;
-  };
+  static std::size_t tree_of(EventId event) { return event >> Tournament::slot_bits; }
+  static Tournament::Slot slot_of(EventId event) { return event % (1U << Tournament::slot_bits); }
 
-  static constexpr std::size_t slots_beyond_cache = 4096;
-  static constexpr int slot_bits = 28;
-  static constexpr int phase_shift = 62;
-  static constexpr std::uint64_t slot_mask = (std::uint64_t{1} << slot_bits) - 1;
-  static constexpr Key vacant{std::numeric_limits<std::int64_t>::max(), 0};
-
-  static Key earlier(Key key, const Key& rival) {
-#if defined(__x86_64__)
-    // Compilers turn this choice into a branch, which would be mispredicted half of the time.
-    std::uint64_t scratch = rival.time;
-    asm("cmp %[tag], %[rival_tag]\n\t"
-        "sbb %[time], %[scratch]\n\t"
-        "cmovb %[rival_time], %[time]\n\t"
-        "cmovb %[rival_tag], %[tag]"
-        : [time] "+&r"(key.time), [tag] "+&r"(key.tag), [scratch] "+&r"(scratch)
-        : [rival_time] "m"(rival.time), [rival_tag] "m"(rival.tag)
-        : "cc");
-    return key;
-#else
-    return rival.time < key.time || (rival.time == key.time && rival.tag < key.tag) ? rival : key;
-#endif
-  }
-
-  [[gnu::always_inline]] void replay(EventId slot, Key key) {
-    // In bytes, which spares each step the scaling of two indices.
-    auto* const tree = reinterpret_cast<std::byte*>(tree_.data());
-    const auto node_at = [&](std::size_t offset) -> Key& {
-      return *reinterpret_cast<Key*>(tree + offset);
-    };
-    std::size_t offset = (slots_ + slot) * sizeof(Key);
-    do {
-      node_at(offset) = key;
-      key = earlier(key, node_at(offset ^ sizeof(Key)));
-      offset = (offset / 2) & ~(sizeof(Key) - 1);
-    } while (offset > sizeof(Key));
-    node_at(sizeof(Key)) = key;
-  }
-
-  EventId take_slot() {
-    if (free_.empty()) [[unlikely]] {
-      grow();
-    }
-    const EventId slot = free_.back();
-    free_.pop_back();
-    return slot;
-  }
-
-  void grow();
-  void prefetch_coming_events();
-  void replay_all();
-
-  std::vector<Key> tree_;
-  std::vector<Action> actions_;
-  std::vector<EventId> free_;
-  std::size_t slots_ = 0;
-  std::uint64_t sequence_ = 0;
-  EventId running_ = no_event;
-  std::size_t last_leaf_ = 0;  // of the event before, in a large calendar
+  std::array<Tournament, 2> trees_;
 };
 
 }  // namespace qfarm

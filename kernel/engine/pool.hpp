@@ -11,6 +11,10 @@ namespace qfarm {
 template <class T>
 class Pool {
  public:
+  bool has_spare() const { return free_ != nullptr; }
+  /// How many records were taken since the reset, each counted once.
+  std::size_t used() const { return used_; }
+
   T& take() {
     if (free_ == nullptr) [[unlikely]] {
       return take_unused();

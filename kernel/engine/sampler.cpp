@@ -13,10 +13,18 @@ Sampler::Sampler(const Law& law, const Element& element, std::string_view purpos
   const LawFacts facts = law.facts();
   family_ = facts.mean >= 0 ? facts.family : LawFacts::Family::other;
   mean_ = facts.mean;
-  if (family_ == LawFacts::Family::exponential) ahead_ = mean_ * stream_.exponential();
 }
 
-double Sampler::draw_checked() {
+double Sampler::draw() {
+  if (family_ != LawFacts::Family::other) {
+    if (family_ == LawFacts::Family::exponential) {
+      stream_.fill_backwards_with_exponentials(ahead_, mean_);
+    } else {
+      ahead_.fill(mean_);
+    }
+    left_ = ahead_.size() - 1;
+    return ahead_.back();
+  }
   const double value = distribution_->draw(stream_, draws_++);
   if (!(value >= 0)) {
     element_->simulation().fail(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -14,21 +15,23 @@ class Sampler {
   /// The law must outlive it.
   Sampler(const Law& law, const Element& element, std::string_view purpose);
 
+  bool has_drawn_ahead() const { return left_ != 0; }
+
   [[gnu::always_inline]] double operator()() {
-    if (family_ == LawFacts::Family::exponential) [[likely]] {
-      // One draw ahead, so that the event in hand never waits for the generator.
-      const double value = ahead_;
-      ahead_ = mean_ * stream_.exponential();
-      return value;
+    if (has_drawn_ahead()) [[likely]] {
+      return ahead_[--left_];
     }
-    return family_ == LawFacts::Family::constant ? mean_ : draw_checked();
+    return draw();
   }
 
  private:
-  double draw_checked();
+  double draw();
+
+  // The cheapest laws are drawn ahead, in a loop that keeps the generator in registers.
+  std::size_t left_ = 0;
+  std::array<double, 32> ahead_{};  // used from the back
 
   LawFacts::Family family_;
-  double ahead_ = 0;
   double mean_;
   Stream stream_;
   const Distribution* distribution_;

@@ -15,7 +15,7 @@ void Simulation::reset(const StreamSeed& seed, const RunLength& length, Tracer* 
   population_ = {};
   now_ = window_start_ = 0;
   horizon_ = background_ = 0;
-  steps_ = alive_ = births_ = completions_left_ = events_ = serial_ = 0;
+  steps_ = not_births_ = completions_left_ = events_ = serial_ = 0;
   started_ = has_background_ = false;
   seed_ = seed;
   length_ = length;
@@ -33,9 +33,8 @@ bool Simulation::advance(double until, std::uint64_t most_events) {
   calendar_.keep_sequence_in_range();
   // An event at infinity never comes.
   horizon_ = std::bit_cast<std::int64_t>(std::min(until, std::numeric_limits<double>::max()));
-  for (const std::uint64_t last = events_ + most_events; events_ != last;) {
-    const std::int64_t time = calendar_.first_time_bits();
-    if (time > horizon_) return true;
+  const auto move_clock = [this](std::int64_t time) __attribute__((always_inline)) {
+    if (time > horizon_) return false;
     if (time == std::bit_cast<std::int64_t>(now_)) [[unlikely]] {
       count_step();
     } else {
@@ -43,8 +42,16 @@ bool Simulation::advance(double until, std::uint64_t most_events) {
     }
     now_ = std::bit_cast<double>(time);
     ++events_;
-    calendar_.begin_event()();
-    calendar_.finish_event();
+    return true;
+  };
+  if (calendar_.is_beyond_cache()) {
+    for (; most_events > 0; --most_events) {
+      calendar_.prefetch();
+      if (!calendar_.run_first(move_clock)) return true;
+    }
+  }
+  for (; most_events > 0; --most_events) {
+    if (!calendar_.run_first(move_clock)) return true;
   }
   return false;
 }
@@ -68,7 +75,7 @@ bool Simulation::only_background_left() const {
 void Simulation::open_window(std::uint64_t completions) {
   window_start_ = now_;
   completions_left_ = completions;
-  births_ = 0;
+  not_births_ = serial_;
   population_.restart(now_);
   for (const auto& element : elements_) element->open_window();
   count_unfinished(-1);
@@ -87,10 +94,17 @@ void Simulation::count_unfinished(double sign) {
   });
 }
 
+Transaction& Simulation::allocate_unused() {
+  // With none given back, all that were ever taken are alive.
+  if (transactions_.used() >= length_.max_requests) fail_overfull();
+  return transactions_.take();
+}
+
 Transaction& Simulation::copy(Transaction& original) {
   Transaction& twin = allocate();
   twin = original;
-  twin.serial = ++serial_;
+  twin.serial = static_cast<std::uint32_t>(++serial_);
+  ++not_births_;
   twin.event = no_event;
   twin.state = State::moving;
   lineage_.share(original, twin);

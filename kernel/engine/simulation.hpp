@@ -11,11 +11,11 @@
 #include <vector>
 
 #include "qfarm/kernel/engine/calendar.hpp"
+#include "qfarm/kernel/engine/census.hpp"
 #include "qfarm/kernel/engine/element.hpp"
 #include "qfarm/kernel/engine/lineage.hpp"
 #include "qfarm/kernel/engine/pool.hpp"
 #include "qfarm/kernel/engine/tracer.hpp"
-#include "qfarm/kernel/measure/time_average.hpp"
 #include "qfarm/kernel/model/model.hpp"
 #include "qfarm/kernel/random/stream.hpp"
 
@@ -86,8 +86,8 @@ class Simulation {
   Calendar& calendar() { return calendar_; }
   Lineage& lineage() { return lineage_; }
   /// Requests alive, with copies counted once.
-  const TimeAverage& population() const { return population_; }
-  std::uint64_t births() const { return births_; }
+  const Census& population() const { return population_; }
+  std::uint64_t births() const { return serial_ - not_births_; }
 
   /// Pending shift changes, failures and repairs count themselves in and out here.
   void count_background(int change) {
@@ -97,10 +97,12 @@ class Simulation {
 
   // Transactions
 
+  bool has_spare_record() const { return transactions_.has_spare(); }
+
   Transaction& create(TypeId type) {
     Transaction& transaction = allocate();
     begin_life(transaction, type);
-    population_.change(now_, +1);
+    population_.count_in(now_);
     return transaction;
   }
 
@@ -109,15 +111,14 @@ class Simulation {
 
   /// For a transaction that no element holds any longer.
   void end(Transaction& transaction, Ending ending) {
-    if (end_life(transaction, ending)) population_.change(now_, -1);
+    if (end_life(transaction, ending)) population_.count_out(now_);
     transaction.state = State::destroyed;
     transactions_.give_back(transaction);
-    --alive_;
   }
 
   /// Completes a transaction, and starts a new one in its record.
   void renew(Transaction& transaction, TypeId type) {
-    if (!end_life(transaction, Ending::completed)) population_.change(now_, +1);
+    if (!end_life(transaction, Ending::completed)) population_.count_in(now_);
     begin_life(transaction, type);
   }
 
@@ -180,12 +181,8 @@ class Simulation {
                          std::string_view problem) const;
 
  private:
-  Transaction& allocate() {
-    if (++alive_ > length_.max_requests) [[unlikely]] {
-      fail_overfull();
-    }
-    return transactions_.take();
-  }
+  Transaction& allocate() { return has_spare_record() ? transactions_.take() : allocate_unused(); }
+  Transaction& allocate_unused();
 
   void begin_life(Transaction& transaction, TypeId type) {
     // A copy of a constant is a few wide moves, where GCC would clear a temporary with `rep stos`.
@@ -193,14 +190,12 @@ class Simulation {
     std::memcpy(static_cast<void*>(&transaction), &blank, sizeof blank);
     transaction.birth = now_;
     transaction.type = type;
-    transaction.serial = ++serial_;
-    ++births_;
+    transaction.serial = static_cast<std::uint32_t>(++serial_);
   }
 
   /// Whether the population goes down.
   bool end_life(Transaction& transaction, Ending ending) {
-    return (transaction.family == nullptr && transaction.ties == nullptr) ||
-           lineage_.cut(transaction, ending);
+    return is_untied(transaction) || lineage_.cut(transaction, ending);
   }
 
   void run_deferred();
@@ -221,11 +216,10 @@ class Simulation {
   Hold* hold_ = nullptr;
 
   Pool<Transaction> transactions_;
-  std::uint64_t alive_ = 0;
-  std::uint64_t births_ = 0;
-  std::uint32_t serial_ = 0;
+  std::uint64_t serial_ = 0;
+  std::uint64_t not_births_ = 0;  // copies, and those made before the window
   std::uint64_t completions_left_ = 0;
-  TimeAverage population_;
+  Census population_;
   RunLength length_;
 
   std::uint64_t events_ = 0;

@@ -111,6 +111,10 @@ struct Ties {
   double traced_service = -1;  ///< from a trace of arrivals, if at least 0
 };
 
+inline bool is_untied(const Transaction& request) {
+  return request.family == nullptr && request.ties == nullptr;
+}
+
 inline Fork* fork_of(const Transaction& copy) {
   return copy.ties != nullptr ? copy.ties->fork : nullptr;
 }

@@ -36,6 +36,12 @@ class VisitLedger {
   const TypeMap& types() const { return rows_.map(); }
   std::int64_t waiting() const { return queue_.level(); }
 
+  /// One type, and no histograms.
+  [[gnu::always_inline]] bool is_plain() {
+    return !rows_.several() && rows_.begin()->waits.histogram() == nullptr &&
+           rows_.begin()->stays.histogram() == nullptr;
+  }
+
   void join_queue(double now, TypeId type, std::int64_t count = 1) {
     queue_.raise(now, count);
     if (rows_.several()) rows_[type].queue.raise(now, count);

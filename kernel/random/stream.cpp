@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
+
 #include "qfarm/kernel/random/math.hpp"
 #include "qfarm/kernel/random/philox.hpp"
 
@@ -39,6 +41,29 @@ double Stream::finish_exponential(std::uint64_t word) {
       return passed + x;
     }
   }
+}
+
+void Stream::fill_backwards_with_exponentials(std::span<double> values, double mean) {
+  if (inverts()) {
+    std::generate(values.rbegin(), values.rend(), [&] { return mean * exponential(); });
+    return;
+  }
+  Stream quick(state_);  // never has its address taken, so it can live in registers
+  const auto& layers = detail::exponential_ziggurat.layer;
+#pragma GCC unroll 4
+  for (double* value = values.data() + values.size(); value != values.data();) {
+    const std::uint64_t word = quick.next();
+    const auto& layer = layers[word % detail::Ziggurat::layers];
+    const std::uint64_t position = word >> 11;
+    if (position < layer.inner) [[likely]] {
+      *--value = mean * (static_cast<double>(static_cast<std::int64_t>(position)) * layer.scale);
+    } else {
+      state_ = quick.state_;
+      *--value = mean * finish_exponential(word);
+      quick.state_ = state_;
+    }
+  }
+  state_ = quick.state_;
 }
 
 double Stream::normal() {

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "qfarm/kernel/random/ziggurat.hpp"
@@ -49,6 +50,9 @@ class Stream {
     }
     return finish_exponential(word);
   }
+
+  /// As `mean * exponential()` for each value, from the last to the first.
+  void fill_backwards_with_exponentials(std::span<double> values, double mean);
 
   /// Of mean 0 and variance 1.
   double normal();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "qfarm/kernel/measure/time_average.hpp"
 #include "qfarm/kernel/discipline/discipline.hpp"
 #include "qfarm/kernel/network/station/facility.hpp"
 #include "qfarm/kernel/network/station/fit_queue.hpp"

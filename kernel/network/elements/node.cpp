@@ -2,6 +2,7 @@
 
 #include "qfarm/kernel/engine/sampler.hpp"
 #include "qfarm/kernel/measure/report.hpp"
+#include "qfarm/kernel/measure/time_average.hpp"
 #include "qfarm/kernel/network/elements/implied.hpp"
 #include "qfarm/kernel/network/parts/load.hpp"
 #include "qfarm/kernel/network/parts/side_exit.hpp"

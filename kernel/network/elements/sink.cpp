@@ -1,3 +1,4 @@
+#include "qfarm/kernel/engine/fast_path.hpp"
 #include "qfarm/kernel/network/parts/completions.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
@@ -16,16 +17,26 @@ class Sink final : public Element {
       : Element(simulation, spec.name), completions_(spec.types, spec.deadline) {}
 
   Element* accept(Transaction& request) override {
+    if (plain_ && !simulation().tracing() && is_untied(request)) [[likely]] {
+      assume(completions_.is_plain());
+      return complete(request);
+    }
+    return out_of_line<&Sink::complete>(*this, request);
+  }
+
+  void start() override { plain_ = completions_.is_plain(); }
+  void open_window() override { completions_.restart(); }
+  void report(Report& report) override { completions_.report(report); }
+
+ private:
+  [[gnu::always_inline]] Element* complete(Transaction& request) {
     if (completions_.count(simulation(), *this, request)) {
       simulation().end(request, Ending::completed);
     }
     return nullptr;
   }
 
-  void open_window() override { completions_.restart(); }
-  void report(Report& report) override { completions_.report(report); }
-
- private:
+  bool plain_ = false;
   Completions completions_;
 };
 

@@ -13,6 +13,11 @@ class Completions {
   Completions(const TypeMap& types, std::optional<double> deadline)
       : deadline_(deadline.value_or(never)), has_deadline_(deadline.has_value()), rows_(types) {}
 
+  /// One type, no histogram and no deadline.
+  [[gnu::always_inline]] bool is_plain() {
+    return !rows_.several() && rows_.begin()->responses.histogram() == nullptr && !has_deadline_;
+  }
+
   /// Returns false for work that a timeout has left behind, which it ends without counting it.
   [[gnu::always_inline]] bool count(Simulation& simulation, const Element& element,
                                     Transaction& request) {
@@ -24,7 +29,7 @@ class Completions {
     const double response = simulation.now() - request.birth;
     Row& row = rows_[request.type];
     row.responses.add(response);
-    row.in_time += response <= deadline_ ? 1 : 0;
+    if (has_deadline_) row.in_time += response <= deadline_ ? 1 : 0;
     simulation.trace(element, Happening::completed, &request, nullptr, response);
     simulation.count_completion();
     return true;

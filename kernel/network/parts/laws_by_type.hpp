@@ -45,10 +45,11 @@ class SamplersByType {
  public:
   SamplersByType(const LawsByType& laws, const Element& element);
 
+  bool has_drawn_ahead() const { return common_.has_drawn_ahead(); }
+
   [[gnu::always_inline]] double operator()(TypeId type) {
-    if (!each_.empty()) [[unlikely]] {
-      return each_[types_->slot(type)]();
-    }
+    // With a law for each type, nothing ever draws from the common one.
+    if (!has_drawn_ahead() && !each_.empty()) return each_[types_->slot(type)]();
     return common_();
   }
 

@@ -9,7 +9,7 @@
 #include "qfarm/kernel/network/elements/source.hpp"
 
 // When an open source makes requests. `first` and `next` give a time, which may be `never`; `make`
-// gives a request of the arrival that is due.
+// gives a request of the arrival that is due; `is_ready` says that `next` would call nothing.
 
 namespace qfarm {
 
@@ -21,6 +21,7 @@ class IntervalClock {
     if (spec.first) first_ = Sampler(*spec.first, source, "first")();
   }
 
+  bool is_ready() const { return !block_ && interval_.has_drawn_ahead(); }
   double first() { return first_ ? *first_ : interval_(); }
   [[gnu::always_inline]] double next(double now) {
     return (block_ ? now + (*block_)() : now) + interval_();
@@ -43,6 +44,7 @@ class RateClock {
         type_(spec.type),
         stream_(source.simulation().stream(source.name(), "interval")) {}
 
+  static bool is_ready() { return false; }
   double first() { return next(0); }
 
   double next(double now) {
@@ -82,6 +84,7 @@ class TraceClock {
   TraceClock(const SourceSpec& spec, const Element& /*source*/)
       : spec_(spec), trace_(*spec.trace) {}
 
+  static bool is_ready() { return false; }
   double first() const { return trace_.times.empty() ? never : trace_.times.front() + 0.0; }
 
   /// A row whose time has passed while the source was blocked comes at once.

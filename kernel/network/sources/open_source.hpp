@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "qfarm/kernel/engine/fast_path.hpp"
 #include "qfarm/kernel/engine/sampler.hpp"
 #include "qfarm/kernel/network/parts/hold.hpp"
 #include "qfarm/kernel/network/sources/request_maker.hpp"
@@ -25,19 +26,31 @@ class OpenSource final : public RequestMaker, private Hold::Holder {
   void start() override { schedule(clock_.first()); }
 
  private:
-  [[gnu::always_inline]] void schedule(double time) {
-    if (time == never || exhausted()) [[unlikely]] {
-      return;
-    }
+  bool makes_more_at(double time) const { return time < never && !exhausted(); }
+
+  void schedule(double time) {
+    if (!makes_more_at(time)) return;
     simulation().calendar().schedule(
         time, Phase::arrival,
         simple_ ? call<&OpenSource::make_one>(*this) : call<&OpenSource::make_batch>(*this));
   }
 
-  void make_one() {
-    Transaction& request = adopt(clock_.make(simulation()));
-    schedule(clock_.next(simulation().now()));
-    simulation().send(request, to_);
+  [[gnu::always_inline]] void make_one() {
+    if (clock_.is_ready() && makes_one_type() && simulation().has_spare_record() &&
+        !simulation().tracing()) [[likely]] {
+      return make_and_send();
+    }
+    out_of_line<&OpenSource::make_and_send>(*this);
+  }
+
+  [[gnu::always_inline]] void make_and_send() {
+    Simulation& simulation = this->simulation();
+    Transaction& request = adopt(clock_.make(simulation));
+    const double time = clock_.next(simulation.now());
+    if (makes_more_at(time)) [[likely]] {
+      simulation.calendar().repeat_arrival(time);
+    }
+    simulation.send(request, to_);
   }
 
   void make_batch() {

@@ -23,6 +23,7 @@ class RequestMaker : public Element {
   }
 
  protected:
+  bool makes_one_type() const { return !made_.several(); }
   bool exhausted() const { return left_ == 0; }
 
   [[gnu::always_inline]] Transaction& adopt(Transaction& request) {

@@ -1,5 +1,6 @@
 #include "qfarm/kernel/network/station/fifo_station.hpp"
 
+#include "qfarm/kernel/engine/fast_path.hpp"
 #include "qfarm/kernel/network/station/station.hpp"
 
 namespace qfarm {
@@ -7,52 +8,76 @@ namespace qfarm {
 FifoStation::FifoStation(Simulation& simulation, const DeviceSpec& spec, Wiring& wiring)
     : Element(simulation, spec.name),
       free_(spec.channels),
-      service_(spec.demand, *this),
       ledger_(spec.types),
+      service_(spec.demand, *this),
       channels_(spec.channels) {
   wiring.link(to_, spec.outputs[0].target);
 }
 
-[[gnu::always_inline]] inline void FifoStation::serve(Transaction& request) {
-  const double now = simulation().now();
-  --free_;
-  request.state = State::serving;
-  request.since = now;
-  simulation().calendar().schedule(now + request.work, Phase::service,
-                                   call<&FifoStation::finish>(*this, request));
-  simulation().trace(*this, Happening::started, &request, nullptr, request.work);
+[[gnu::always_inline]] inline bool FifoStation::takes_fast_path() {
+  if (!plain_ || simulation().tracing()) [[unlikely]] {
+    return false;
+  }
+  assume(ledger_.is_plain());
+  return true;
 }
 
-Element* FifoStation::accept(Transaction& request) {
+[[gnu::always_inline]] inline void FifoStation::serve(Transaction& request) {
+  Simulation& simulation = this->simulation();
+  simulation.trace(*this, Happening::started, &request, nullptr, request.work);
+  --free_;
+  request.state = State::serving;
+  request.since = simulation.now();
+  simulation.calendar().schedule(request.since + request.work, Phase::service,
+                                 call<&FifoStation::finish>(*this, request));
+}
+
+[[gnu::noipa]] Element* FifoStation::serve_newcomer(Transaction& request) {
+  serve(request);
+  return nullptr;
+}
+
+[[gnu::always_inline]] inline Element* FifoStation::take_in(Transaction& request) {
   request.place = index();
   request.arrival = simulation().now();
   request.work = service_(request.type);
   simulation().trace(*this, Happening::arrived, &request);
-  if (free_ > 0 && queue_.empty()) {
-    serve(request);
-  } else {
-    request.state = State::waiting_start;
-    queue_.push_back(request);
-    ledger_.join_queue(request.arrival, request.type);
-  }
+  if (free_ > 0 && queue_.empty()) return serve_newcomer(request);
+  request.state = State::waiting_start;
+  ledger_.join_queue(request.arrival, request.type);
+  queue_.push_back(request);
   return nullptr;
 }
 
-void FifoStation::finish(Transaction& request) {
-  const double now = simulation().now();
+Element* FifoStation::accept(Transaction& request) {
+  if (takes_fast_path() && service_.has_drawn_ahead()) [[likely]] {
+    return take_in(request);
+  }
+  return out_of_line<&FifoStation::take_in>(*this, request);
+}
+
+template <bool Fast>
+[[gnu::always_inline]] inline void FifoStation::send_on(Transaction& request) {
+  Simulation& simulation = this->simulation();
+  const double served = simulation.now() - request.since;
   ledger_
-      .end_visit(request.type, request.since - request.arrival, now - request.arrival,
+      .end_visit(request.type, request.since - request.arrival, simulation.now() - request.arrival,
                  Outcome::done)
-      .served += now - request.since;
+      .served += served;
   ++free_;
   request.state = State::moving;
-  simulation().trace(*this, Happening::finished, &request, to_);
-  simulation().send(request, to_);
-  if (free_ > 0 && !queue_.empty()) {
-    Transaction& next = queue_.pop_front();
-    ledger_.leave_queue(now, next.type);
-    serve(next);
-  }
+  simulation.trace(*this, Happening::finished, &request, to_);
+  simulation.send(request, to_);
+  if (queue_.empty() || free_ == 0) return;
+  assume(!Fast || ledger_.is_plain());
+  Transaction& next = queue_.pop_front();
+  ledger_.leave_queue(simulation.now(), next.type);
+  serve(next);
+}
+
+[[gnu::always_inline]] inline void FifoStation::finish(Transaction& request) {
+  if (takes_fast_path()) return send_on<true>(request);
+  out_of_line<&FifoStation::send_on<false>>(*this, request);
 }
 
 void FifoStation::open_window() { ledger_.restart(simulation().now()); }

@@ -13,19 +13,26 @@ class FifoStation final : public Element {
   FifoStation(Simulation& simulation, const DeviceSpec& spec, Wiring& wiring);
 
   Element* accept(Transaction& request) override;
+  void start() override { plain_ = ledger_.is_plain(); }
   void open_window() override;
   void count_unfinished(const Transaction& request, double sign) override;
   void report(Report& report) override;
 
  private:
+  bool takes_fast_path();
+  Element* take_in(Transaction& request);
   void serve(Transaction& request);
+  Element* serve_newcomer(Transaction& request);
   void finish(Transaction& request);
+  template <bool Fast>
+  void send_on(Transaction& request);
 
+  bool plain_ = false;
   std::int64_t free_;
   TransactionList queue_;
   Element* to_;
-  SamplersByType service_;
   VisitLedger ledger_;
+  SamplersByType service_;
   std::int64_t channels_;
 };
 

@@ -1,0 +1,20 @@
+#pragma once
+
+// Rare cases cost even when they do not happen: a test each, and the registers saved for their
+// calls. So the busiest functions are compiled twice from one body. One copy comes after a test
+// that rules the rare cases out, and the compiler drops them; the other is kept out of line.
+
+namespace qfarm {
+
+/// Tells the compiler what is known to hold.
+[[gnu::always_inline]] inline void assume(bool fact) {
+  if (!fact) __builtin_unreachable();
+}
+
+/// `(owner.*Method)(arguments...)`, in a copy that is never inlined.
+template <auto Method, class Owner, class... Arguments>
+[[gnu::noinline]] auto out_of_line(Owner& owner, Arguments&... arguments) {
+  return (owner.*Method)(arguments...);
+}
+
+}  // namespace qfarm

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "qfarm/kernel/engine/action.hpp"
+
+namespace qfarm {
+
+/// Actions by time, then by a rank from 0 to 3, then in the order in which they were added.
+///
+/// A tournament tree over slots: every change replays one path from a leaf to the root, in
+/// logarithmic time and with no branch that depends on the data. Times are at least +0, so they
+/// compare as integers.
+class Tournament {
+ public:
+  using Slot = std::uint32_t;
+  static constexpr int slot_bits = 28;
+
+  Tournament() { reset(); }
+
+  /// Empties it, and keeps the memory.
+  void reset();
+
+  std::size_t size() const { return slots() - free_count_; }
+
+  /// The bits of the earliest time, or more than those of any time if it is empty.
+  std::int64_t first_time_bits() const { return static_cast<std::int64_t>(first_.time); }
+
+  double time_of(Slot slot) const {
+    return std::bit_cast<double>(slots() == 1 ? first_.time : tree_[slots() + slot].time);
+  }
+
+  /// The slot is valid until its action begins to run or is removed.
+  [[gnu::always_inline]] Slot add(double time, std::uint64_t rank, const Action& action) {
+    // Most actions add another, which then saves a replay by taking over the slot.
+    if (running_ != none) {
+      const Slot slot = running_;
+      actions_[slot] = action;
+      repeat(time, rank);
+      return slot;
+    }
+    if (free_count_ == 0) [[unlikely]] {
+      grow();
+    }
+    const Slot slot = free_[--free_count_];
+    actions_[slot] = action;
+    if (first_leaf_ < deep_tree) [[likely]] {
+      replay(slot, next_key(time, rank, slot));
+    } else {
+      climb(slot, next_key(time, rank, slot));
+    }
+    return slot;
+  }
+
+  /// Has the running action run again. It must not have added any other.
+  [[gnu::always_inline]] void repeat(double time, std::uint64_t rank) {
+    const Slot slot = running_;
+    running_ = none;
+    replay(slot, next_key(time, rank, slot));
+  }
+
+  [[gnu::always_inline]] void remove(Slot slot) {
+    replay(slot, vacant);
+    free_[free_count_++] = slot;
+  }
+
+  /// If so, `prefetch_coming_actions` pays before each `run_first`.
+  bool is_beyond_cache() const { return slots() >= 32768; }
+  void prefetch_coming_actions();
+
+  [[gnu::always_inline]] void run_first() {
+    running_ = static_cast<Slot>(first_.tag & slot_mask);
+    actions_[running_]();
+    if (running_ == none) return;
+    remove(running_);
+    running_ = none;
+  }
+
+  /// Between actions, at least once in every 2^32 calls of `add` or `repeat`.
+  void keep_sequence_in_range() {
+    if ((sequence_ >> (rank_shift - 1)) != 0) renumber();
+  }
+
+  /// Numbers the actions afresh, in the same order.
+  void renumber();
+
+ private:
+  // The tag holds the rank, the sequence number and the slot, from the top down.
+  struct Key {
+    std::uint64_t time;
+    std::uint64_t tag;
+  };
+
+  static constexpr Slot none = ~Slot{0};
+  static constexpr int rank_shift = 62;
+  static constexpr std::uint64_t slot_mask = (std::uint64_t{1} << slot_bits) - 1;
+  static constexpr Key vacant{std::numeric_limits<std::int64_t>::max(), 0};
+  static constexpr std::size_t deep_tree = 256 * sizeof(Key);
+
+  static bool precedes(const Key& a, const Key& b) {
+    return a.time < b.time || (a.time == b.time && a.tag < b.tag);
+  }
+
+  std::size_t slots() const { return first_leaf_ / sizeof(Key); }
+
+  Key next_key(double time, std::uint64_t rank, Slot slot) {
+    sequence_ += std::uint64_t{1} << slot_bits;
+    return {std::bit_cast<std::uint64_t>(time), (rank << rank_shift) | sequence_ | slot};
+  }
+
+  // Counts in bytes, which spares each step the scaling of two indices.
+  [[gnu::always_inline]] void replay(Slot slot, Key key) {
+    auto* const tree = reinterpret_cast<std::byte*>(tree_.data());
+    const auto node_at = [&](std::size_t offset) -> Key& {
+      return *reinterpret_cast<Key*>(tree + offset);
+    };
+    std::size_t offset = first_leaf_ + slot * sizeof(Key);
+    for (; offset > sizeof(Key); offset = (offset / 2) & ~(sizeof(Key) - 1)) {
+      node_at(offset) = key;
+      offset ^= sizeof(Key);
+#if defined(__x86_64__)
+      // Compilers turn this choice into a branch, which would be mispredicted half of the time.
+      std::uint64_t scratch = node_at(offset).time;
+      asm("cmp %[tag], 8(%[tree], %[offset])\n\t"
+          "sbb %[time], %[scratch]\n\t"
+          "cmovb (%[tree], %[offset]), %[time]\n\t"
+          "cmovb 8(%[tree], %[offset]), %[tag]"
+          : [time] "+&r"(key.time), [tag] "+&r"(key.tag), [scratch] "+&r"(scratch)
+          : [tree] "r"(tree), [offset] "r"(offset), "m"(*reinterpret_cast<const Key(*)[]>(tree))
+          : "cc");
+#else
+      if (precedes(node_at(offset), key)) key = node_at(offset);
+#endif
+    }
+    first_ = key;
+  }
+
+  /// As `replay` for a vacant slot. It stops at the first loss, which comes after a few steps.
+  void climb(Slot slot, Key key);
+  void grow();
+  void replay_all();
+
+  Key first_{};  // the root; tree_[1] holds it only while the tree is rebuilt
+  std::vector<Key> tree_;
+  std::vector<Action> actions_;
+  std::size_t first_leaf_ = 0;  // in bytes
+  std::uint64_t sequence_ = 0;
+  Slot running_ = none;
+  std::vector<Slot> free_;  // a stack, with room for all
+  std::size_t free_count_ = 0;
+  std::size_t last_leaf_ = 0;  // of the action before, in a large tree
+};
+
+}  // namespace qfarm
