@@ -9,18 +9,26 @@
 namespace qfarm {
 namespace {
 
+struct Rescheduler {
+  void schedule() {
+    calendar.schedule(now + stream.exponential(), Phase::service, call<&Rescheduler::schedule>(*this));
+  }
+
+  Calendar calendar;
+  Stream stream{{}, "calendar", "delay"};
+  double now = 0;
+};
+
 // Takes the earliest event out and puts a later one in, with that many pending.
 void calendar_hold(benchmark::State& state) {
-  Calendar calendar;
-  Stream stream({}, "calendar", "delay");
-  for (std::int64_t i = 0; i < state.range(0); ++i) {
-    calendar.schedule(stream.exponential(), Phase::service, {});
-  }
+  Rescheduler events;
+  Calendar& calendar = events.calendar;
+  for (std::int64_t i = 0; i < state.range(0); ++i) events.schedule();
   while (state.KeepRunning()) {
-    const auto now = std::bit_cast<double>(calendar.first_time_bits());
-    calendar.begin_event();
-    calendar.schedule(now + stream.exponential(), Phase::service, {});
-    calendar.finish_event();
+    calendar.run_first([&](std::int64_t time) {
+      events.now = std::bit_cast<double>(time);
+      return true;
+    });
   }
 }
 BENCHMARK(calendar_hold)->RangeMultiplier(10)->Range(10, 1'000'000);

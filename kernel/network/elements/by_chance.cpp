@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <span>
 
 #include "qfarm/kernel/engine/simulation.hpp"
+#include "qfarm/kernel/network/parts/signpost.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
 namespace qfarm {
@@ -17,37 +19,50 @@ struct ChanceSwitchSpec final : ElementSpec {
   std::vector<std::uint64_t> starts;
 };
 
-class ChanceSwitch final : public Element {
+class ChanceSwitch final : public SignpostedElement {
  public:
   ChanceSwitch(Simulation& simulation, const ChanceSwitchSpec& spec, Wiring& wiring)
-      : Element(simulation, spec.name),
+      : SignpostedElement(simulation, spec.name),
         starts_(spec.starts),
         stream_(simulation.stream(spec.name, "to")) {
     wiring.link(targets_, spec.outputs);
-    ahead_ = draw();
   }
 
   Element* accept(Transaction& request) override {
-    // One draw ahead, so that the processor learns early where the request goes.
-    Element* const to = targets_[std::exchange(ahead_, draw())];
+    if (!signpost_.knows()) draw_ahead();
+    Element* const to = signpost_.take();
     simulation().trace(*this, Happening::passed, &request, to);
     return to;
   }
 
+  Signpost& signpost() override { return signpost_; }
+
  private:
-  std::size_t draw() {
-    const std::uint64_t value = stream_.bits() >> 1;
-    std::size_t index = 0;
+  static constexpr std::size_t batch = 32;
+
+  // A binary search for each draw, all in step, so that none waits for another.
+  [[gnu::noinline]] void draw_ahead() {
+    std::array<std::uint64_t, batch> values;
+    std::array<std::size_t, batch> indices{};
+    Stream stream = stream_;
+    for (std::uint64_t& value : values) value = stream.bits() >> 1;
+    stream_ = stream;
     for (std::size_t span = starts_.size(); span > 1; span -= span / 2) {
-      index += (span / 2) * static_cast<std::size_t>(starts_[index + span / 2] <= value);
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < batch; ++i) {
+        const std::size_t middle = indices[i] + span / 2;
+        indices[i] = starts_[middle] <= values[i] ? middle : indices[i];
+      }
     }
-    return index;
+    std::ranges::transform(indices, ahead_.begin(), [&](std::size_t i) { return targets_[i]; });
+    signpost_ = Signpost::listed(ahead_.data());
   }
 
+  std::array<Element*, batch + 1> ahead_{};
+  Signpost signpost_ = Signpost::listed(ahead_.data());
   std::span<const std::uint64_t> starts_;
   std::vector<Element*> targets_;
   Stream stream_;
-  std::size_t ahead_ = 0;
 };
 
 Element& ChanceSwitchSpec::build(Simulation& simulation, Wiring& wiring) const {

@@ -35,17 +35,23 @@ class OpenSource final : public RequestMaker, private Hold::Holder {
         simple_ ? call<&OpenSource::make_one>(*this) : call<&OpenSource::make_batch>(*this));
   }
 
-  [[gnu::always_inline]] void make_one() {
-    if (clock_.is_ready() && makes_one_type() && simulation().has_spare_record() &&
-        !simulation().tracing()) [[likely]] {
-      return make_and_send();
-    }
-    out_of_line<&OpenSource::make_and_send>(*this);
+  [[gnu::always_inline]] bool is_usual() const {
+    return clock_.is_ready() && makes_one_type() && !simulation().tracing();
   }
 
+  [[gnu::always_inline]] void make_one() {
+    if (is_usual() && simulation().has_spare_record()) [[likely]] {
+      return make_and_send<true>();
+    }
+    out_of_line<&OpenSource::make_and_send<false>>(*this);
+  }
+
+  template <bool Usual>
   [[gnu::always_inline]] void make_and_send() {
     Simulation& simulation = this->simulation();
-    Transaction& request = adopt(clock_.make(simulation));
+    Transaction& request = clock_.make(simulation);
+    assume(!Usual || is_usual());
+    adopt(request);
     const double time = clock_.next(simulation.now());
     if (makes_more_at(time)) [[likely]] {
       simulation.calendar().repeat_arrival(time);

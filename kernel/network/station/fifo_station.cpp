@@ -14,6 +14,11 @@ FifoStation::FifoStation(Simulation& simulation, const DeviceSpec& spec, Wiring&
   wiring.link(to_, spec.outputs[0].target);
 }
 
+void FifoStation::start() {
+  plain_ = ledger_.is_plain();
+  if (auto* const next = dynamic_cast<SignpostedElement*>(to_)) signpost_ = &next->signpost();
+}
+
 [[gnu::always_inline]] inline bool FifoStation::takes_fast_path() {
   if (!plain_ || simulation().tracing()) [[unlikely]] {
     return false;
@@ -67,7 +72,7 @@ template <bool Fast>
   ++free_;
   request.state = State::moving;
   simulation.trace(*this, Happening::finished, &request, to_);
-  simulation.send(request, to_);
+  simulation.send(request, !simulation.tracing() && signpost_->knows() ? signpost_->take() : to_);
   if (queue_.empty() || free_ == 0) return;
   assume(!Fast || ledger_.is_plain());
   Transaction& next = queue_.pop_front();

@@ -3,6 +3,7 @@
 #include "qfarm/kernel/engine/transaction_list.hpp"
 #include "qfarm/kernel/measure/visit_ledger.hpp"
 #include "qfarm/kernel/network/elements/device.hpp"
+#include "qfarm/kernel/network/parts/signpost.hpp"
 
 namespace qfarm {
 
@@ -13,7 +14,7 @@ class FifoStation final : public Element {
   FifoStation(Simulation& simulation, const DeviceSpec& spec, Wiring& wiring);
 
   Element* accept(Transaction& request) override;
-  void start() override { plain_ = ledger_.is_plain(); }
+  void start() override;
   void open_window() override;
   void count_unfinished(const Transaction& request, double sign) override;
   void report(Report& report) override;
@@ -30,7 +31,9 @@ class FifoStation final : public Element {
   bool plain_ = false;
   std::int64_t free_;
   TransactionList queue_;
-  Element* to_;
+  Element* to_ = nullptr;
+  Signpost own_signpost_ = Signpost::fixed(to_);
+  Signpost* signpost_ = &own_signpost_;
   VisitLedger ledger_;
   SamplersByType service_;
   std::int64_t channels_;
