@@ -40,7 +40,7 @@ class ByPriority : public Discipline {
     TransactionList waiting;
   };
 
-  TransactionList& list_of(const Transaction& request) {
+  [[gnu::always_inline]] TransactionList& list_of(const Transaction& request) {
     const LevelKey key = LevelOf(request);
     // A binary search whose choices compile to conditional moves.
     std::size_t index = 0;
@@ -48,12 +48,17 @@ class ByPriority : public Discipline {
       index += levels_[index + span / 2].key <= key ? span / 2 : 0;
     }
     if (levels_.empty() || levels_[index].key != key) [[unlikely]] {
-      const auto place = std::ranges::lower_bound(levels_, key, {}, &Level::key);
-      index = static_cast<std::size_t>(place - levels_.begin());
-      levels_.insert(place, {key, {}});
+      index = add_level(key);
     }
     best_ = std::min(best_, index);
     return levels_[index].waiting;
+  }
+
+  [[gnu::cold]] std::size_t add_level(LevelKey key) {
+    const auto place = std::ranges::lower_bound(levels_, key, {}, &Level::key);
+    const auto index = static_cast<std::size_t>(place - levels_.begin());
+    levels_.insert(place, {key, {}});
+    return index;
   }
 
   TransactionList& best_list() {

@@ -11,6 +11,15 @@ namespace qfarm {
   if (!fact) __builtin_unreachable();
 }
 
+/// `condition ? yes : no`, without a branch that the processor would have to guess.
+template <class T>
+[[gnu::always_inline]] inline T* choose(bool condition, T* yes, T* no) {
+  asm("" : "+r"(yes), "+r"(no));  // hides from the compiler that a branch would save work
+  T* chosen = __builtin_expect_with_probability(condition, true, 0.5) ? yes : no;
+  asm("" : "+r"(chosen));
+  return chosen;
+}
+
 /// `(owner.*Method)(arguments...)`, in a copy that is never inlined.
 template <auto Method, class Owner, class... Arguments>
 [[gnu::noinline]] auto out_of_line(Owner& owner, Arguments&... arguments) {

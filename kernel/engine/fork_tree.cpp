@@ -48,7 +48,7 @@ Gathering& ForkTree::gathering(Fork& fork, const Element& join, std::uint32_t wa
   return fresh;
 }
 
-void ForkTree::fire(Fork& fork, Gathering& gathering, Transaction& survivor) {
+[[gnu::flatten]] void ForkTree::fire(Fork& fork, Gathering& gathering, Transaction& survivor) {
   if (fork.closed) {
     add_leaves(fork.outer, 1, 1);
   } else {
@@ -64,7 +64,7 @@ void ForkTree::fire(Fork& fork, Gathering& gathering, Transaction& survivor) {
   discard(doomed);
 }
 
-void ForkTree::lose_leaf(Fork& fork) {
+[[gnu::flatten]] void ForkTree::lose_leaf(Fork& fork) {
   TransactionList doomed;
   std::uint32_t missing = 1;
   for (Fork* each = &fork; each != nullptr; each = counting_outer(*each)) {

@@ -35,14 +35,6 @@ void Lineage::reset() {
   visits_.reset();
 }
 
-Family& Lineage::family(Transaction& copy) {
-  if (copy.family == nullptr) {
-    copy.family = &families_.take();
-    *copy.family = Family();
-  }
-  return *copy.family;
-}
-
 void Lineage::share(Transaction& original, Transaction& twin) {
   twin.family = &family(original);
   ++twin.family->copies;
@@ -64,6 +56,27 @@ void Lineage::share(Transaction& original, Transaction& twin) {
   for (NodeVisit* visit = to.visit; visit != nullptr; visit = visit->outer) count_in(*visit, twin);
 }
 
+void Lineage::fail_holding(const Transaction& copy, Ending ending) const {
+  simulation_.fail(
+      nullptr, &copy,
+      fmt::format("it {} while it still holds a segment of memory '{}'; send it through a "
+                  "release element first",
+                  ending == Ending::completed ? "ends" : "is discarded",
+                  copy.family->holdings->lender->as_element().name()));
+}
+
+[[gnu::always_inline]] inline bool Lineage::leave_family(Transaction& copy, Ending ending) {
+  Family& own = *copy.family;
+  if (--own.copies > 0) return false;
+  if (own.holdings != nullptr && !own.lost && !own.abandoned) {
+    fail_holding(copy, ending);
+  }
+  while (own.holdings != nullptr) give_back(*std::exchange(own.holdings, own.holdings->next));
+  const bool counted = !own.abandoned;
+  families_.give_back(own);
+  return counted;
+}
+
 bool Lineage::cut(Transaction& copy, Ending ending) {
   if (ending == Ending::lost && copy.family != nullptr) copy.family->lost = true;
   if (Ties* own = copy.ties) {
@@ -76,23 +89,6 @@ bool Lineage::cut(Transaction& copy, Ending ending) {
   return copy.family == nullptr || leave_family(copy, ending);
 }
 
-bool Lineage::leave_family(Transaction& copy, Ending ending) {
-  Family& own = *copy.family;
-  if (--own.copies > 0) return false;
-  if (own.holdings != nullptr && !own.lost && !own.abandoned) {
-    simulation_.fail(
-        nullptr, &copy,
-        fmt::format("it {} while it still holds a segment of memory '{}'; send it through a "
-                    "release element first",
-                    ending == Ending::completed ? "ends" : "is discarded",
-                    own.holdings->lender->as_element().name()));
-  }
-  while (own.holdings != nullptr) give_back(*std::exchange(own.holdings, own.holdings->next));
-  const bool counted = !own.abandoned;
-  families_.give_back(own);
-  return counted;
-}
-
 std::uint32_t& Lineage::tries(Transaction& copy, const Element& element) {
   Ties& own = ties(copy);
   for (Tries* each = own.tries; each != nullptr; each = each->next) {
@@ -102,33 +98,6 @@ std::uint32_t& Lineage::tries(Transaction& copy, const Element& element) {
   fresh = {.next = own.tries, .element = &element};
   own.tries = &fresh;
   return fresh.count;
-}
-
-void Lineage::add_holding(Transaction& copy, Holding::Lender& lender, std::int64_t units,
-                          std::uint32_t type_slot) {
-  Holding** end = &family(copy).holdings;
-  while (*end != nullptr) end = &(*end)->next;
-  Holding& holding = holdings_.take();
-  holding = {nullptr, &lender, visit_of(copy), units, type_slot};
-  if (holding.taken_in != nullptr) ++holding.taken_in->references;
-  *end = &holding;
-}
-
-bool Lineage::give_back_holding(Transaction& copy, const Holding::Lender& lender) {
-  if (copy.family == nullptr) return false;
-  for (Holding** link = &copy.family->holdings; *link != nullptr; link = &(*link)->next) {
-    if ((*link)->lender == &lender) {
-      give_back(*std::exchange(*link, (*link)->next));
-      return true;
-    }
-  }
-  return false;
-}
-
-void Lineage::give_back(Holding& holding) {
-  holding.lender->take_back(holding);
-  release(holding.taken_in);
-  holdings_.give_back(holding);
 }
 
 NodeVisit& Lineage::enter_node(Transaction& copy, NodeVisit::Host& host, bool timed) {
@@ -161,12 +130,6 @@ void Lineage::leave_node(Transaction& copy, Ending ending) {
     if (visit.outer_fork != nullptr) forks_.lose_leaf(*std::exchange(visit.outer_fork, nullptr));
   }
   release(&visit);
-}
-
-void Lineage::release(NodeVisit* visit) {
-  while (visit != nullptr && --visit->references == 0) {
-    visits_.give_back(*std::exchange(visit, visit->outer));
-  }
 }
 
 Transaction& Lineage::split_off(NodeVisit& visit) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "qfarm/kernel/engine/fork_tree.hpp"
 #include "qfarm/kernel/engine/pool.hpp"
 #include "qfarm/kernel/engine/ties.hpp"
@@ -49,6 +51,7 @@ class Lineage {
  private:
   Family& family(Transaction& copy);
   bool leave_family(Transaction& copy, Ending ending);
+  [[noreturn, gnu::cold]] void fail_holding(const Transaction& copy, Ending ending) const;
   void give_back(Holding& holding);
   void release(NodeVisit* visit);
 
@@ -60,5 +63,46 @@ class Lineage {
   Pool<Tries> tries_;
   Pool<NodeVisit> visits_;
 };
+
+inline Family& Lineage::family(Transaction& copy) {
+  if (copy.family == nullptr) {
+    copy.family = &families_.take();
+    *copy.family = Family();
+  }
+  return *copy.family;
+}
+
+inline void Lineage::add_holding(Transaction& copy, Holding::Lender& lender, std::int64_t units,
+                                 std::uint32_t type_slot) {
+  Holding** end = &family(copy).holdings;
+  while (*end != nullptr) end = &(*end)->next;
+  Holding& holding = holdings_.take();
+  holding = {nullptr, &lender, visit_of(copy), units, type_slot};
+  if (holding.taken_in != nullptr) ++holding.taken_in->references;
+  *end = &holding;
+}
+
+inline bool Lineage::give_back_holding(Transaction& copy, const Holding::Lender& lender) {
+  if (copy.family == nullptr) return false;
+  for (Holding** link = &copy.family->holdings; *link != nullptr; link = &(*link)->next) {
+    if ((*link)->lender == &lender) {
+      give_back(*std::exchange(*link, (*link)->next));
+      return true;
+    }
+  }
+  return false;
+}
+
+inline void Lineage::give_back(Holding& holding) {
+  holding.lender->take_back(holding);
+  release(holding.taken_in);
+  holdings_.give_back(holding);
+}
+
+inline void Lineage::release(NodeVisit* visit) {
+  while (visit != nullptr && --visit->references == 0) {
+    visits_.give_back(*std::exchange(visit, visit->outer));
+  }
+}
 
 }  // namespace qfarm

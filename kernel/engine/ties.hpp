@@ -67,8 +67,8 @@ struct NodeVisit {
   std::uint32_t inside = 0;  ///< copies, those in inner nodes included
   bool timed = false;
   bool cancels = false;  ///< a timeout withdraws the copies inside
-  bool over = false;    ///< it has been counted as ended
-  bool seated = false;  ///< it takes up the node's capacity
+  bool over = false;     ///< it has been counted as ended
+  bool seated = false;   ///< it takes up the node's capacity
   EventId timer = no_event;
   double arrival = 0;
 

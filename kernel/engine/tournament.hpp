@@ -130,7 +130,7 @@ class Tournament {
           "cmovb (%[tree], %[offset]), %[time]\n\t"
           "cmovb 8(%[tree], %[offset]), %[tag]"
           : [time] "+&r"(key.time), [tag] "+&r"(key.tag), [scratch] "+&r"(scratch)
-          : [tree] "r"(tree), [offset] "r"(offset), "m"(*reinterpret_cast<const Key(*)[]>(tree))
+          : [tree] "r"(tree), [offset] "r"(offset), "m"(node_at(offset))
           : "cc");
 #else
       if (precedes(node_at(offset), key)) key = node_at(offset);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "qfarm/kernel/engine/transaction.hpp"
@@ -14,23 +15,24 @@ class TransactionHeap {
 
   explicit TransactionHeap(Ties ties = Ties::earliest_first) : ties_(ties) {}
 
-  bool empty() const { return entries_.empty(); }
-  std::size_t size() const { return entries_.size(); }
+  bool empty() const { return size_ == 0; }
+  std::size_t size() const { return size_; }
   Transaction& top() const { return *entries_.front().item; }
   double top_rank() const { return entries_.front().rank; }
   double rank_of(const Transaction& item) const { return entries_[item.seat.position].rank; }
 
   void push(Transaction& item, double rank) {
-    entries_.emplace_back();
-    rise(entries_.size() - 1, {rank, &item});
+    if (size_ == entries_.size()) [[unlikely]] {
+      grow();
+    }
+    rise(size_++, {rank, &item});
   }
 
   void remove(const Transaction& item) {
     std::size_t hole = item.seat.position;
-    const Entry last = entries_.back();
-    entries_.pop_back();
-    const std::size_t count = entries_.size();
+    const std::size_t count = --size_;
     if (hole == count) return;
+    const Entry last = entries_[count];
     // The last entry belongs near the bottom, so sink the hole all the way and let it rise.
     for (std::size_t child = 2 * hole + 1; child < count; child = 2 * hole + 1) {
       if (child + 1 < count) child += before(entries_[child + 1], entries_[child]) ? 1 : 0;
@@ -44,7 +46,7 @@ class TransactionHeap {
   template <class Test>
   Transaction* find(const Test& test) const {
     const Entry* best = nullptr;
-    for (const Entry& entry : entries_) {
+    for (const Entry& entry : std::span(entries_).first(size_)) {
       if ((best == nullptr || before(entry, *best)) && test(*entry.item)) best = &entry;
     }
     return best != nullptr ? best->item : nullptr;
@@ -61,6 +63,8 @@ class TransactionHeap {
     return arrived_before(*a.item, *b.item) == (ties_ == Ties::earliest_first);
   }
 
+  [[gnu::cold, gnu::noinline]] void grow() { entries_.resize(2 * size_ + 1); }
+
   void put(std::size_t position, const Entry& entry) {
     entries_[position] = entry;
     entry.item->seat.position = static_cast<std::uint32_t>(position);
@@ -74,6 +78,7 @@ class TransactionHeap {
   }
 
   std::vector<Entry> entries_;
+  std::size_t size_ = 0;
   Ties ties_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "qfarm/kernel/engine/fast_path.hpp"
 #include "qfarm/kernel/engine/transaction.hpp"
 
 namespace qfarm {
@@ -54,6 +55,33 @@ class TransactionList {
 
   Transaction* front_ = nullptr;
   Transaction* back_ = nullptr;
+};
+
+/// First in, first out, with nothing taken from the middle. It needs no branch, and never moves.
+class TransactionQueue {
+ public:
+  TransactionQueue() = default;
+  TransactionQueue(const TransactionQueue&) = delete;
+  TransactionQueue& operator=(const TransactionQueue&) = delete;
+
+  bool empty() const { return front_ == nullptr; }
+
+  void push_back(Transaction& item) {
+    item.next = nullptr;
+    *end_ = &item;
+    end_ = &item.next;
+  }
+
+  Transaction& pop_front() {
+    Transaction& item = *front_;
+    front_ = item.next;
+    end_ = choose(front_ == nullptr, &front_, end_);
+    return item;
+  }
+
+ private:
+  Transaction* front_ = nullptr;
+  Transaction** end_ = &front_;
 };
 
 }  // namespace qfarm

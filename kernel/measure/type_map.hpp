@@ -30,6 +30,8 @@ class TypeMap {
 
   /// For a type that it contains.
   std::uint32_t slot(TypeId type) const { return table_.empty() ? search(type) : table_[type]; }
+  /// The slots by type, or null if they must be searched for.
+  const std::uint32_t* table() const { return table_.empty() ? nullptr : table_.data(); }
 
  private:
   [[gnu::noinline, gnu::pure]] std::uint32_t search(TypeId type) const {
@@ -45,19 +47,25 @@ template <class T>
 class ByType {
  public:
   explicit ByType(const TypeMap& map)
-      : rest_(map.several() ? std::make_unique<T[]>(map.slots()) : nullptr), map_(map) {}
+      : rest_(map.several() ? std::make_unique<T[]>(map.slots()) : nullptr),
+        table_(map.table()),
+        map_(map) {}
 
   bool several() const { return __builtin_expect(rest_ != nullptr, 0); }
   const TypeMap& map() const { return map_; }
-  std::uint32_t slot(TypeId type) const { return several() ? map_.slot(type) : 0; }
+  std::uint32_t slot(TypeId type) const {
+    if (!several()) return 0;
+    return __builtin_expect(table_ != nullptr, 1) ? table_[type] : map_.slot(type);
+  }
 
-  T& operator[](TypeId type) { return several() ? rest_[map_.slot(type)] : only_; }
+  T& operator[](TypeId type) { return several() ? rest_[slot(type)] : only_; }
   T& at_slot(std::size_t slot) { return begin()[slot]; }
   T* begin() { return several() ? rest_.get() : &only_; }
   T* end() { return begin() + map_.slots(); }
 
  private:
   std::unique_ptr<T[]> rest_;
+  const std::uint32_t* table_;
   T only_{};  // the usual case, kept next to its element's other data
   const TypeMap& map_;
 };

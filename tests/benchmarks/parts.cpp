@@ -11,7 +11,8 @@ namespace {
 
 struct Rescheduler {
   void schedule() {
-    calendar.schedule(now + stream.exponential(), Phase::service, call<&Rescheduler::schedule>(*this));
+    calendar.schedule(now + stream.exponential(), Phase::service,
+                      call<&Rescheduler::schedule>(*this));
   }
 
   Calendar calendar;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "qfarm/kernel/engine/simulation.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
@@ -27,16 +29,16 @@ class Splitter final : public Element {
     simulation.trace(*this, Happening::passed, &request, targets_[0]);
 
     std::vector<Action>& deferred = simulation.deferred();
-    const std::size_t top = deferred.size() + copies - 1;
-    deferred.resize(top);
+    const auto first = static_cast<std::ptrdiff_t>(deferred.size());
     for (std::uint32_t i = 1; i < copies; ++i) {
       Transaction& copy = simulation.copy(request);
       if (joinable_) lineage.ties(copy).fork = fork;
       copy.hold = simulation.hold();
       copy.direction = targets_[i];
-      deferred[top - i] = call<&Splitter::send>(*this, copy);
+      deferred.push_back(call<&Splitter::send>(*this, copy));
       simulation.trace(*this, Happening::copied, &copy, targets_[i], request.serial);
     }
+    std::reverse(deferred.begin() + first, deferred.end());  // the last is done first
     if (joinable_) lineage.ties(request).fork = fork;
     return targets_[0];
   }

@@ -34,21 +34,25 @@ Memory::Memory(Simulation& simulation, const MemorySpec& spec, Wiring& wiring)
   if (spec.first_fit_order != nullptr) fit_queue_.emplace(spec.first_fit_order);
 }
 
+void Memory::fail_too_large(const Transaction& request) const {
+  simulation().fail(
+      this, &request,
+      fmt::format("its segment, {}, is larger than the volume, {}", request.work, volume_));
+}
+
 std::int64_t Memory::units_of(double segment) const {
   return static_cast<std::int64_t>(segment / volume_ * units_in_volume);
 }
 
-void Memory::prepare(Transaction& request) {
+[[gnu::always_inline]] inline void Memory::prepare(Transaction& request) {
   if (!stamp(request)) return;
   request.work = demand_(request.type);
   if (!(request.work / volume_ <= 1 + spare_units / units_in_volume)) {
-    simulation().fail(
-        this, &request,
-        fmt::format("its segment, {}, is larger than the volume, {}", request.work, volume_));
+    fail_too_large(request);
   }
 }
 
-bool Memory::goes_at_once(Transaction& request) {
+[[gnu::always_inline]] inline bool Memory::goes_at_once(Transaction& request) {
   if (units_of(request.work) > free_units_) return false;
   if (load() == 0) return true;
   return fit_queue_ ? !settling_ || next_that_fits() == nullptr : queue_->would_be_first(request);
@@ -84,7 +88,7 @@ void Memory::take_out(Transaction& request) {
   end_wait(request);
 }
 
-Transaction* Memory::next_that_fits() {
+[[gnu::always_inline]] inline Transaction* Memory::next_that_fits() {
   const auto fits = [&](double segment) { return units_of(segment) <= free_units_; };
   if (fit_queue_) return fit_queue_->first_fitting(fits);
   Transaction* const head = load() > 0 ? &queue_->first() : nullptr;
@@ -102,7 +106,7 @@ void Memory::refill() {
   simulation().route(*next, to_);
 }
 
-void Memory::lend(Transaction& request) {
+[[gnu::always_inline]] inline void Memory::lend(Transaction& request) {
   const std::int64_t units = units_of(request.work);
   const std::uint32_t slot = lent_.slot(request.type);
   count_lent(slot, units);
@@ -120,7 +124,7 @@ void Memory::take_back(const Holding& holding) {
   if (load() > 0) refill_soon();
 }
 
-void Memory::count_lent(std::uint32_t type_slot, std::int64_t units) {
+[[gnu::always_inline]] inline void Memory::count_lent(std::uint32_t type_slot, std::int64_t units) {
   free_units_ -= units;
   Lent& lent = lent_.at_slot(type_slot);
   lent.units += units;

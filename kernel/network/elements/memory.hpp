@@ -1,7 +1,7 @@
 #pragma once
 
-#include "qfarm/kernel/measure/time_average.hpp"
 #include "qfarm/kernel/discipline/discipline.hpp"
+#include "qfarm/kernel/measure/time_average.hpp"
 #include "qfarm/kernel/network/station/facility.hpp"
 #include "qfarm/kernel/network/station/fit_queue.hpp"
 
@@ -36,6 +36,7 @@ class Memory final : public Facility, public Holding::Lender {
   void take_out(Transaction& request) override;
   void refill() override;
 
+  [[noreturn, gnu::cold]] void fail_too_large(const Transaction& request) const;
   std::int64_t units_of(double segment) const;
   void prepare(Transaction& request);
   bool goes_at_once(Transaction& request);

@@ -6,8 +6,8 @@
 
 namespace qfarm {
 
-/// Where the coming requests go, as far as that is known. Reading a fixed way and a chosen one alike
-/// spares the processor a guess at which of the two a device has.
+/// Where the coming requests go, as far as that is known. Reading a fixed way and a chosen one
+/// alike spares the processor a guess at which of the two a device has.
 class Signpost {
  public:
   /// Always to `target`, which must not move.

@@ -92,7 +92,7 @@ void ChannelStation::finish(Transaction& request) {
 
 // Interruption
 
-Transaction* ChannelStation::victim_for(const Transaction& waiting) {
+[[gnu::always_inline]] inline Transaction* ChannelStation::victim_for(const Transaction& waiting) {
   Transaction* const victim = queue_->victim_for(waiting);
   // One whose service ends at this very instant is about to give up its channel anyway.
   if (victim == nullptr || simulation().calendar().time_of(victim->event) == now()) return nullptr;

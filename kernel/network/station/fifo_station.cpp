@@ -37,7 +37,7 @@ void FifoStation::start() {
                                  call<&FifoStation::finish>(*this, request));
 }
 
-[[gnu::noipa]] Element* FifoStation::serve_newcomer(Transaction& request) {
+[[gnu::noinline]] Element* FifoStation::serve_newcomer(Transaction& request) {
   serve(request);
   return nullptr;
 }

@@ -30,7 +30,7 @@ class FifoStation final : public Element {
 
   bool plain_ = false;
   std::int64_t free_;
-  TransactionList queue_;
+  TransactionQueue queue_;
   Element* to_ = nullptr;
   Signpost own_signpost_ = Signpost::fixed(to_);
   Signpost* signpost_ = &own_signpost_;
