@@ -265,6 +265,22 @@ def test_an_overloaded_point_does_not_flatten_the_curve(troubled):
     assert "growing, off scale" in texts_of(figure) and "failed" in texts_of(figure)
 
 
+def test_theory_near_saturation_does_not_flatten_the_curve():
+    results = opened("grid", "--set", "servers=1", edit=("0.5, 0.7]", "0.5, 0.99999]"))
+    theory = qfarm.solve(results, program=QFARM)
+    (axes,) = qfarm.plot.response(results, TIME, theory=theory).axes
+    assert theory.exact.max() > 99_999
+    assert results.estimate.sel(metric=TIME).max() < axes.get_ylim()[1] < 500
+
+
+def test_a_dense_curve_marks_the_points_that_no_line_reaches():
+    levels = ("[0.3, 0.5, 0.7]", "{ from = 0.1, to = 0.5, count = 40 }")
+    results = opened("grid", "--set=servers=1", "--replications=2", edit=levels)
+    results["estimate"] = results.estimate.where(~results.point.isin([4, 6]))
+    line = qfarm.plot.response(results, TIME).axes[0].lines[0]
+    assert list(np.flatnonzero(line.get_markevery())) == [5]
+
+
 def test_a_heat_map_holds_a_third_factor_at_its_declared_value():
     results = opened("names")
     figure = qfarm.plot.heatmap(results, TIME, x="label", y="first_fit")
@@ -283,7 +299,8 @@ def test_a_scatter_plot_has_every_point():
 
 def test_the_warmup_plot_shades_the_chosen_time(grid):
     (axes,) = qfarm.plot.warmup(grid, [4]).axes
-    assert axes.patches[0].get_xy()[:, 0].max() == grid.warmup[4]
+    shaded = axes.patches[0].get_extents().transformed(axes.transData.inverted())
+    assert shaded.x1 == pytest.approx(float(grid.warmup[4]))
     assert list(axes.lines[0].get_ydata()) == list(grid.qf_warmup_series[4].values)
 
 

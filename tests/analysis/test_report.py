@@ -144,6 +144,22 @@ def test_a_stopped_run_says_how_to_finish_it(report):
     assert "The run is incomplete" in warnings and "--replications=1000000" in warnings
 
 
+def test_a_shard_says_that_it_is_one(report):
+    page = report(results_of("disks", "--shard=1/2", "--output=disks.h5"), TIME, points=[1])
+    assert "Only shard 1/2" in page.text("#warnings")
+
+
+def test_a_short_list_gets_a_row_for_each_point_and_no_false_ranking(report, tmp_path):
+    rows = [f"{a},{a + a % 3}\n" for a in range(16)]
+    (tmp_path / "points.csv").write_text("a,b\n" + "".join(rows))
+    study = (STUDIES / "fraction.toml").read_text()
+    plan = study[study.index("known =") : study.index("[run]")]
+    listed = f'known = "1.1 * a - b"\n[design]\nkind = "list"\nfile = "{tmp_path}/points.csv"\n'
+    page = report(results_of("fraction", edit=(plan, listed)), "known")
+    assert page.plots == ["known at each point"]
+    assert "they move together" in page.text("#results")
+
+
 def test_a_run_too_short_for_its_steady_state_disagrees_with_theory(report):
     short = ('warmup = "auto"\nduration = 5000', "duration = 4")
     page = report(results_of("grid", "--replications=200", edit=short), TIME, points=[4])
@@ -176,11 +192,6 @@ def test_a_fraction_gets_effects_for_its_derived_metric(report):
     assert page.plots == ["Main effects on known", "Interactions in known"]
     assert "a matters most" in page.text("#results")
     assert "a × b from c × d" in " ".join(page.text("figure").split())
-
-
-def test_a_few_scattered_points_get_a_row_each(report):
-    page = report(results_of("cube"), TIME, points=[0, 1, 2])
-    assert page.plots[0] == f"{TIME} at each point"
 
 
 def test_many_scattered_points_are_drawn_against_theory(report):

@@ -64,13 +64,15 @@ def response(
             _draw_curve(each, vertical, along, places + shift, own, colour, exact)
             vertical.draw_doubtful(each, places + shift, own, colour)
 
+    vertical.limit_room_for(axes[0], exact)
+
     keys = [
         (style.mark(colour, line="-" * along.is_quantity), name)
         for colour, name in zip(style.COLOURS, curves.names, strict=False)
         if by_colour is not None
     ]
     if not np.isnan(exact).all():
-        is_dense = along.is_quantity and len(along.levels) > _MOST_MARKED
+        is_dense = _is_dense(along, vertical)
         key = style.mark(style.INK, "", "--") if is_dense else style.mark(style.INK, "D", "", True)
         keys.append((key, "exact"))
     corner = next(each for each in axes if each.get_subplotspec().is_last_col())
@@ -101,6 +103,10 @@ class _Groups:
         )
 
 
+def _is_dense(along: Factor, vertical: MetricAxis) -> bool:
+    return along.is_quantity and len(set(along.codes[vertical.on_scale])) > _MOST_MARKED
+
+
 def _draw_curve(
     axes: Axes,
     vertical: MetricAxis,
@@ -118,15 +124,17 @@ def _draw_curve(
         np.where(vertical.on_scale & np.isfinite(each), each, np.nan)[rows]
         for each in (data.estimate, data.low, data.high)
     )
-    is_dense = along.is_quantity and len(along.levels) > _MOST_MARKED
+    is_dense = _is_dense(along, vertical)
     many = len(rows) > 4 * style.MOST_VECTOR_MARKS
     if along.is_quantity:
         axes.fill_between(at, low, high, color=colour, alpha=0.2, linewidth=0, rasterized=many)
     if not is_dense:
         style.bars_on(axes.vlines, at, low, high, [colour] * len(at), linewidth=1)
     line = "-" if along.is_quantity else ""
-    marker = "" if is_dense else "o"
-    axes.plot(at, value, color=colour, ls=line, lw=1.5, marker=marker, ms=4, rasterized=many)
+    # A point with no neighbours, as in a shard, has no line to show it.
+    gaps = np.pad(np.isnan(value), 1, constant_values=True)
+    marks = {"marker": "o", "ms": 4, "markevery": (gaps[:-2] & gaps[2:]) if is_dense else None}
+    axes.plot(at, value, color=colour, ls=line, lw=1.5, rasterized=many, **marks)
     if np.isnan(exact[rows]).all():
         return
     look = {"ls": "--", "lw": 0.9} if is_dense else {"ls": "", "marker": "D", "ms": 7, "mew": 0.8}

@@ -39,6 +39,13 @@ class MetricAxis:
         if room > 0 and halves.max() > 2 * room:
             axes.set_ylim(values.min() - room, values.max() + room)
 
+    def limit_room_for(self, axes: Axes, exact: np.ndarray) -> None:
+        """Near saturation theory rises without end, and would flatten the simulated curve."""
+        values = self.response.estimate[self.on_scale]
+        ceiling = 2 * values.max(initial=0)
+        if axes.get_yscale() == "linear" and ceiling > 0 and (exact > ceiling).any():
+            axes.set_ylim(min(values.min(), 0), ceiling)
+
     def draw_doubtful(self, axes: Axes, places: np.ndarray, rows: np.ndarray, colour: str) -> None:
         def draw(which: np.ndarray, heights: np.ndarray, marker: str, **options: object) -> None:
             if which.any():

@@ -98,10 +98,10 @@ def _unfinished(results: xr.Dataset, doubts: dict[str, np.ndarray]) -> list[Caut
     if not shard.endswith("/1"):
         found.append(Caution(f"Only shard {shard}", "'qfarm merge' joins it with the others."))
     if not results.attrs["complete"]:
+        whole = ~doubts["not run"] & ~doubts["partial"]
         advice = (
-            f"It has not begun {counted(int(doubts['not run'].sum()), 'point')} and not finished "
-            f"{int(doubts['partial'].sum()):,}. What ends first is no fair sample, so the "
-            "estimates may be biased."
+            f"It has finished {whole.sum():,} of {counted(len(whole), 'point')}. What ends first "
+            "is no fair sample, so the estimates may be biased."
         )
         details = [("To finish it:", str(results.attrs["command"]))]
         found.append(Caution("The run is incomplete", advice, details))

@@ -19,13 +19,12 @@ from PIL import Image
 from .. import frames, plot
 from ..errors import NotAvailable
 from ..plot.intervals import MOST_POINTS
-from .subject import Subject
+from .subject import FEWEST_SCATTERED, Subject
 
 Plot = Callable[[], Figure]
 
 _MOST_DISTRIBUTIONS = 3
 _MOST_PANELS = 6
-_FEWEST_TO_SCATTER = 16
 _FONTS = "'DejaVu Sans', Verdana, sans-serif"
 
 
@@ -45,7 +44,7 @@ def plots_of(subject: Subject, theory: pd.DataFrame | None) -> list[Plot]:
     validation = [] if theory is None else [of(plot.validation, theory=theory)]
     if design.is_factorial and design.varied:
         return effects + validation
-    if count < _FEWEST_TO_SCATTER or (design.kind == "list" and count <= MOST_POINTS):
+    if count < FEWEST_SCATTERED or (design.kind == "list" and count <= MOST_POINTS):
         return [of(plot.by_point, theory=theory)]
     leading = subject.leading_factors
     surface = [of(plot.heatmap, x=leading[0], y=leading[1])] if len(leading) > 1 else []

@@ -13,8 +13,10 @@ from ..response import Response
 from ..wording import counted, percent, with_interval
 from .prose import Prose, joined, name
 
+FEWEST_SCATTERED = 16
 _MOST_NAMED = 3
 _LEAST_SHARE = 0.01
+_MOST_IN_ALL = 1.15  # shares of unrelated factors add up to 1 at most, but for chance
 _LEAST_INTERACTION = 0.05
 
 
@@ -27,6 +29,8 @@ class Subject:
     def _weights(self) -> pd.DataFrame | NotAvailable:
         """A row for each factor, the weightiest first, or the reason why there is none."""
         is_factorial = self.response.design.is_factorial
+        if not is_factorial and len(self.response.known) < FEWEST_SCATTERED:
+            return NotAvailable(f"that takes a grid, or {FEWEST_SCATTERED} scattered points")
         weigh = effects.main_effects if is_factorial else effects.sensitivities
         try:
             return weigh(self.response.results, self.metric).drop_duplicates("factor")
@@ -78,6 +82,8 @@ class Subject:
         data = self.response
         if np.ptp(data.estimate[data.steady]) <= 1e-12 * np.abs(data.estimate[data.steady]).max():
             return "No factor moves it."
+        if weights["share"].sum() > _MOST_IN_ALL:
+            return "The factors cannot be ranked: they move together in these points."
         clear = weights[weights["significant"]]
         doubt = "" if len(clear) else " But noise could explain this; more replications would tell."
         first, *others = (clear if len(clear) else weights).head(_MOST_NAMED).itertuples()
