@@ -206,6 +206,12 @@ void ClaimedOutput::take(const ResultsFile& results) {
 
 void ClaimedOutput::commit(bool complete) {
   archive_->sync();
+  if (!lock_.is_held()) {
+    throw IoError(
+        fmt::format("{} was not written: its lock was removed, or taken by another run "
+                    "while this one stood still",
+                    path_.string()));
+  }
   catalogue_.sort_layouts();
   write_results(folder_.draft(), catalogue_, *archive_, complete);
   File(folder_.draft(), O_RDWR).sync();

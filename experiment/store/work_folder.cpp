@@ -91,12 +91,24 @@ bool WorkFolder::beats_unseen(bool locks_work) const {
       std::time(nullptr) - before->time > surely_dead_seconds) {
     return false;
   }
+  return beats_after(*before);
+}
+
+bool WorkFolder::beats_after(const Heartbeat& before) const {
   for (int look = 0; look < 16; ++look) {
     std::this_thread::sleep_for(std::chrono::milliseconds(250));
     const std::optional<Heartbeat> after = heartbeat();
-    if (after && after->time != before->time) return !after->ended;
+    if (after && after->time != before.time) return !after->ended;
   }
   return false;
+}
+
+// An NFS 3 server keeps the locks of a host that has died until that host starts again.
+bool WorkFolder::has_lock_of_dead_host() const {
+  constexpr std::int64_t silent_seconds = 120;
+  const std::optional<Heartbeat> last = heartbeat();
+  return last && !last->ended && last->host != host_name() &&
+         std::time(nullptr) - last->time > silent_seconds && !beats_after(*last);
 }
 
 bool WorkFolder::in_use() const {
@@ -105,7 +117,7 @@ bool WorkFolder::in_use() const {
   struct flock lock = whole_file_lock();
   const bool locks_work = ::fcntl(descriptor, F_OFD_GETLK, &lock) == 0;
   ::close(descriptor);
-  return (locks_work && lock.l_type != F_UNLCK) || beats_unseen(locks_work);
+  return locks_work && lock.l_type != F_UNLCK ? !has_lock_of_dead_host() : beats_unseen(locks_work);
 }
 
 WorkLock::WorkLock(WorkFolder folder) : folder_(std::move(folder)) {
@@ -130,14 +142,20 @@ bool WorkLock::try_lock() {
   file_ = std::make_unique<File>(path, O_RDWR | O_CREAT);
   struct flock lock = whole_file_lock();
   const bool locks_work = ::fcntl(file_->descriptor(), F_OFD_SETLK, &lock) == 0;
-  if (!locks_work && (errno == EAGAIN || errno == EACCES)) return false;
+  if (!locks_work && (errno == EAGAIN || errno == EACCES)) {
+    if (folder_.has_lock_of_dead_host() && still_names(path, *file_)) std::filesystem::remove(path);
+    return false;
+  }
   // The last holder may have removed the file between our opening and locking it.
   if (!still_names(path, *file_)) return false;
   if (folder_.beats_unseen(locks_work)) file_.reset();
   return file_ != nullptr;
 }
 
+bool WorkLock::is_held() const { return still_names(folder_.path() / "lock", *file_); }
+
 WorkLock::~WorkLock() {
+  if (!is_held()) return;
   std::error_code ignored;
   std::filesystem::remove(folder_.draft(), ignored);
   std::filesystem::remove(folder_.path() / "progress.new", ignored);

@@ -49,7 +49,10 @@ class WorkFolder {
  private:
   friend class WorkLock;
 
+  /// Watches for a few seconds.
+  bool beats_after(const Heartbeat& before) const;
   bool beats_unseen(bool locks_work) const;
+  bool has_lock_of_dead_host() const;
 
   std::filesystem::path path_;
 };
@@ -63,6 +66,9 @@ class WorkLock {
   WorkLock& operator=(const WorkLock&) = delete;
   /// Removes the folder, unless there are journals in it.
   ~WorkLock();
+
+  /// False once another run has taken this one for dead.
+  bool is_held() const;
 
  private:
   bool try_lock();

@@ -1,5 +1,6 @@
 """However a run ends, finished work is kept, and the same command gives an unbroken run's bits."""
 
+import fcntl
 import os
 import random
 import re
@@ -279,6 +280,28 @@ def test_a_heartbeat_holds_the_output_where_locks_do_not_reach_other_hosts(qfarm
         code, said = outcome(second)
     assert code == 2 and "process 42 on node7" in said
     qfarm("run", "s.toml")
+
+
+def test_a_lock_that_a_dead_host_still_holds_is_taken_over(qfarm, study, tmp_path):
+    work = tmp_path / "s.h5.work"
+    work.mkdir()
+    with open(work / "lock", "w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        for silent_seconds, code in (0, 2), (300, 0):
+            last_beat = int(time.time()) - silent_seconds
+            (work / "progress").write_text(f"node7 42 {last_beat} 0 1 36 0 0 1.0 1\n")
+            qfarm("run", "s.toml", code=code)
+
+
+def test_a_run_that_has_lost_its_lock_leaves_the_output_alone(study, tmp_path, output):
+    study(sweep(duration=1e12))
+    with running(tmp_path, "s.toml", "--threads", 1) as process:
+        wait_for_progress(output, beyond=-1)
+        (tmp_path / "s.h5.work" / "lock").unlink()
+        process.terminate()
+        code, said = outcome(process)
+    assert code == 1 and "taken by another run" in said
+    assert not output.exists()
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGUSR1"])
