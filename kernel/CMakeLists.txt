@@ -20,7 +20,8 @@ target_sources(qfarm_kernel PRIVATE "${digest}")
 set_source_files_properties("${digest}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Merging neighbouring fields into vector loads stalls on the scalar stores just before them.
-target_compile_options(qfarm_kernel PRIVATE -fno-tree-slp-vectorize)
+# Aligned functions keep their speed whatever is linked before them.
+target_compile_options(qfarm_kernel PRIVATE -fno-tree-slp-vectorize -falign-functions=64)
 
 # Models get these too. Fused arithmetic would make results depend on the processor, and the two
 # errors catch an activity that synchronises never or twice.

@@ -71,6 +71,7 @@ class Handle {
 namespace {
 
 constexpr unsigned creation_order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
+constexpr std::size_t conversion_bytes = 16 << 10;
 constexpr std::size_t chunk_cache_bytes = 16 << 20;
 constexpr std::size_t chunk_cache_slots = 10007;
 
@@ -210,8 +211,11 @@ void Dataset::transfer_out(const Shape& start, const Shape& size, Type type,
   const Handle memory = handle_->own(make_space(size));
   const Handle block = handle_->own(H5Dget_space(handle_->id()));
   select_block(block, start, size);
+  // HDF5 would clear megabytes for the conversion of even one text.
+  const Handle transfer = handle_->own(H5Pcreate(H5P_DATASET_XFER));
+  transfer.check(H5Pset_buffer(transfer.id(), conversion_bytes, nullptr, nullptr));
   handle_->check(
-      H5Dwrite(handle_->id(), native(type), memory.id(), block.id(), H5P_DEFAULT, values));
+      H5Dwrite(handle_->id(), native(type), memory.id(), block.id(), transfer.id(), values));
 }
 
 void Dataset::transfer_in(const Shape& start, const Shape& size, Type type, void* values) const {

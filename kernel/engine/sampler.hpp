@@ -29,7 +29,7 @@ class Sampler {
 
   // The cheapest laws are drawn ahead, in a loop that keeps the generator in registers.
   std::size_t left_ = 0;
-  std::array<double, 32> ahead_{};  // used from the back
+  std::array<double, 64> ahead_{};  // used from the back
 
   LawFacts::Family family_;
   double mean_;

@@ -56,6 +56,10 @@ bool Simulation::advance(double until, std::uint64_t most_events) {
   return false;
 }
 
+void Simulation::route_on(Transaction& transaction, Element* to) {
+  for (; to != nullptr; to = to->accept(transaction)) count_step();
+}
+
 void Simulation::run_deferred() {
   while (!deferred_.empty() && !halted()) {
     const Action action = deferred_.back();

@@ -133,7 +133,8 @@ class Simulation {
 
   /// Hands a transaction on until it stays or ends.
   void route(Transaction& transaction, Element* to) {
-    while ((to = to->accept(transaction)) != nullptr) count_step();
+    to = to->accept(transaction);
+    if (to != nullptr) route_on(transaction, to);
   }
 
   /// As `route`, and then does all that this set off. Only for the action of an event.
@@ -198,6 +199,7 @@ class Simulation {
     return is_untied(transaction) || lineage_.cut(transaction, ending);
   }
 
+  void route_on(Transaction& transaction, Element* to);
   void run_deferred();
   void count_unfinished(double sign);
   [[gnu::cold]] void record(const Element& element, Happening what, const Transaction* transaction,

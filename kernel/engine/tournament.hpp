@@ -37,7 +37,7 @@ class Tournament {
   /// The slot is valid until its action begins to run or is removed.
   [[gnu::always_inline]] Slot add(double time, std::uint64_t rank, const Action& action) {
     // Most actions add another, which then saves a replay by taking over the slot.
-    if (running_ != none) {
+    if (running_ != none) [[likely]] {
       const Slot slot = running_;
       actions_[slot] = action;
       repeat(time, rank);
@@ -75,9 +75,10 @@ class Tournament {
   [[gnu::always_inline]] void run_first() {
     running_ = static_cast<Slot>(first_.tag & slot_mask);
     actions_[running_]();
-    if (running_ == none) return;
-    remove(running_);
-    running_ = none;
+    if (running_ != none) [[unlikely]] {
+      remove(running_);
+      running_ = none;
+    }
   }
 
   /// Between actions, at least once in every 2^32 calls of `add` or `repeat`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <span>
 
@@ -15,15 +16,32 @@ namespace {
 struct ChanceSwitchSpec final : ElementSpec {
   Element& build(Simulation& simulation, Wiring& wiring) const override;
 
-  // Output i is taken by the draws of 63 bits from starts[i] up to the next start.
-  std::vector<std::uint64_t> starts;
+  std::uint32_t output_for(std::uint64_t draw, std::uint32_t at_least) const {
+    while (ends[at_least] <= draw) [[unlikely]] {
+        ++at_least;
+      }
+    return at_least;
+  }
+
+  void make_guide() {
+    guide.resize(std::bit_ceil(std::min<std::size_t>(64 * ends.size(), 1 << 16)));
+    const std::uint64_t width = all_draws / guide.size();
+    std::uint32_t output = 0;
+    for (std::size_t i = 0; i < guide.size(); ++i)
+      guide[i] = output = output_for(i * width, output);
+  }
+
+  static constexpr std::uint64_t all_draws = std::uint64_t{1} << 63;
+
+  std::vector<std::uint64_t> ends;   // output i takes the draws from the end before up to its own
+  std::vector<std::uint32_t> guide;  // by a draw's top bits: the first output that it can take
 };
 
 class ChanceSwitch final : public SignpostedElement {
  public:
   ChanceSwitch(Simulation& simulation, const ChanceSwitchSpec& spec, Wiring& wiring)
       : SignpostedElement(simulation, spec.name),
-        starts_(spec.starts),
+        spec_(spec),
         stream_(simulation.stream(spec.name, "to")) {
     wiring.link(targets_, spec.outputs);
   }
@@ -38,29 +56,22 @@ class ChanceSwitch final : public SignpostedElement {
   Signpost& signpost() override { return signpost_; }
 
  private:
-  static constexpr std::size_t batch = 32;
+  static constexpr std::size_t batch = 64;
 
-  // A binary search for each draw, all in step, so that none waits for another.
   [[gnu::noinline]] void draw_ahead() {
-    std::array<std::uint64_t, batch> values;
-    std::array<std::size_t, batch> indices{};
     Stream stream = stream_;
-    for (std::uint64_t& value : values) value = stream.bits() >> 1;
-    stream_ = stream;
-    for (std::size_t span = starts_.size(); span > 1; span -= span / 2) {
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < batch; ++i) {
-        const std::size_t middle = indices[i] + span / 2;
-        indices[i] = starts_[middle] <= values[i] ? middle : indices[i];
-      }
+    const int shift = 63 - std::countr_zero(spec_.guide.size());
+    for (Element*& to : std::span(ahead_).first<batch>()) {
+      const std::uint64_t value = stream.bits() >> 1;
+      to = targets_[spec_.output_for(value, spec_.guide[value >> shift])];
     }
-    std::ranges::transform(indices, ahead_.begin(), [&](std::size_t i) { return targets_[i]; });
+    stream_ = stream;
     signpost_ = Signpost::listed(ahead_.data());
   }
 
   std::array<Element*, batch + 1> ahead_{};
   Signpost signpost_ = Signpost::listed(ahead_.data());
-  std::span<const std::uint64_t> starts_;
+  const ChanceSwitchSpec& spec_;
   std::vector<Element*> targets_;
   Stream stream_;
 };
@@ -89,12 +100,13 @@ std::unique_ptr<ElementSpec> read_by_chance(ElementReader& reader) {
   if (std::abs(sum - 1) > 1e-6 + rounding) {
     own.refuse("to", fmt::format("has probabilities that sum to {:.9g}; they must sum to 1", sum));
   }
-  double before = 0;
+  double so_far = 0;
   for (std::size_t i = 0; i < chances.size(); ++i) {
     spec->outputs[i].chance = chances[i] / sum;
-    spec->starts.push_back(static_cast<std::uint64_t>(before / sum * 0x1p63));
-    before += chances[i];
+    so_far += chances[i];
+    spec->ends.push_back(static_cast<std::uint64_t>(so_far / sum * 0x1p63));
   }
+  spec->make_guide();
   return spec;
 }
 

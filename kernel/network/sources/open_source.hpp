@@ -52,6 +52,7 @@ class OpenSource final : public RequestMaker, private Hold::Holder {
     Transaction& request = clock_.make(simulation);
     assume(!Usual || is_usual());
     adopt(request);
+    assume(!Usual || is_usual());
     const double time = clock_.next(simulation.now());
     if (makes_more_at(time)) [[likely]] {
       simulation.calendar().repeat_arrival(time);

@@ -27,8 +27,8 @@ void FifoStation::start() {
   return true;
 }
 
-[[gnu::always_inline]] inline void FifoStation::serve(Transaction& request) {
-  Simulation& simulation = this->simulation();
+[[gnu::always_inline]] inline void FifoStation::serve(Simulation& simulation,
+                                                      Transaction& request) {
   simulation.trace(*this, Happening::started, &request, nullptr, request.work);
   --free_;
   request.state = State::serving;
@@ -38,7 +38,7 @@ void FifoStation::start() {
 }
 
 [[gnu::noinline]] Element* FifoStation::serve_newcomer(Transaction& request) {
-  serve(request);
+  serve(simulation(), request);
   return nullptr;
 }
 
@@ -72,12 +72,15 @@ template <bool Fast>
   ++free_;
   request.state = State::moving;
   simulation.trace(*this, Happening::finished, &request, to_);
-  simulation.send(request, !simulation.tracing() && signpost_->knows() ? signpost_->take() : to_);
-  if (queue_.empty() || free_ == 0) return;
+  const bool skips = !simulation.tracing() && signpost_->knows();
+  simulation.send(request, __builtin_expect(skips, true) ? signpost_->take() : to_);
+  if (queue_.empty() || free_ == 0) [[unlikely]] {
+    return;
+  }
   assume(!Fast || ledger_.is_plain());
   Transaction& next = queue_.pop_front();
   ledger_.leave_queue(simulation.now(), next.type);
-  serve(next);
+  serve(simulation, next);
 }
 
 [[gnu::always_inline]] inline void FifoStation::finish(Transaction& request) {

@@ -22,7 +22,7 @@ class FifoStation final : public Element {
  private:
   bool takes_fast_path();
   Element* take_in(Transaction& request);
-  void serve(Transaction& request);
+  void serve(Simulation& simulation, Transaction& request);
   Element* serve_newcomer(Transaction& request);
   void finish(Transaction& request);
   template <bool Fast>
