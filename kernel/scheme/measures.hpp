@@ -37,12 +37,12 @@ class TransactionComponent final : public Element {
     return transaction;
   }
 
-  void complete(Transaction& transaction) {
-    const double response = simulation().now() - transaction.birth;
+  void complete(Simulation& run, Transaction& transaction) {
+    const double response = run.now() - transaction.birth;
     responses_.add(response);
-    simulation().trace(*this, Happening::completed, &transaction, nullptr, response);
-    simulation().end(transaction, Ending::completed);
-    simulation().count_completion();
+    run.trace(*this, Happening::completed, &transaction, nullptr, response);
+    run.end(transaction, Ending::completed);
+    run.count_completion();
   }
 
   void open_window() override;

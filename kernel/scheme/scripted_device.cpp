@@ -10,8 +10,8 @@ namespace qfarm {
 
 // Visits
 
-inline void ScriptedDevice::end_visit(Transaction& transaction, Outcome outcome) {
-  const double stay = simulation().now() - transaction.arrival;
+inline void ScriptedDevice::end_visit(Transaction& transaction, Outcome outcome, double now) {
+  const double stay = now - transaction.arrival;
   ledger_->end_visit(transaction.type, transaction.waited, stay, outcome).served +=
       stay * transaction.volume;
   --population_;
@@ -20,25 +20,25 @@ inline void ScriptedDevice::end_visit(Transaction& transaction, Outcome outcome)
   note_room();
 }
 
-inline void ScriptedDevice::depart(Transaction& transaction, const ScriptedDevice* to) {
+inline void ScriptedDevice::depart(Transaction& transaction, const ScriptedDevice* to, double now) {
   if (last_activity() != nullptr) stage().run_last(*last_activity(), *this, transaction);
   trace(Happening::left, &transaction, nullptr, to);
-  end_visit(transaction, transaction.timed_out ? Outcome::timed_out : Outcome::done);
+  end_visit(transaction, transaction.timed_out ? Outcome::timed_out : Outcome::done, now);
 }
 
-inline void ScriptedDevice::move(Transaction& transaction, ScriptedDevice& to) {
+inline void ScriptedDevice::move(Transaction& transaction, ScriptedDevice& to, double now) {
   to.change_room(-std::int64_t{transaction.volume});  // before a last activity can give it away
-  depart(transaction, &to);
-  to.begin_visit(transaction);
+  depart(transaction, &to, now);
+  to.begin_visit(transaction, now);
 }
 
 void ScriptedDevice::take_off(Transaction& transaction, Outcome outcome) {
   unschedule(transaction);
   if (is_candidate(transaction)) remove_candidate(transaction);
-  if (counts_as_waiting(transaction)) end_wait(transaction);
-  end_visit(transaction, transaction.timed_out ? Outcome::timed_out : outcome);
+  if (counts_as_waiting(transaction)) end_wait(transaction, now());
+  end_visit(transaction, transaction.timed_out ? Outcome::timed_out : outcome, now());
   while (descent_of(transaction) != nullptr) {
-    pop_descent(transaction).end_visit(transaction, outcome);
+    pop_descent(transaction).end_visit(transaction, outcome, now());
   }
   transaction.place = stage().index();
   if (stage().is_acting(transaction)) stage().end_activity();
@@ -48,8 +48,9 @@ void ScriptedDevice::take_off(Transaction& transaction, Outcome outcome) {
 
 void ScriptedDevice::on_event(Transaction& transaction) {
   transaction.event = no_event;
-  perform(transaction);
-  stage().settle();
+  Stage& own = stage();
+  own.perform(*this, transaction);
+  own.settle();
 }
 
 /// Returns false if its direction does not admit it.
@@ -64,9 +65,9 @@ bool ScriptedDevice::move_on(Transaction& transaction) {
     if (taker == nullptr) return false;
     if (target->gate_.strict() && !target->gate_.empty() && keeps_waiting_) return false;
   }
-  if (is_candidate(transaction)) end_wait(transaction);
+  if (is_candidate(transaction)) end_wait(transaction, now());
   if (taker != nullptr) {
-    move(transaction, *taker);
+    move(transaction, *taker, now());
   } else if (target != nullptr) {
     come_up(transaction);
   } else {
@@ -111,17 +112,19 @@ void ScriptedDevice::suspend(Transaction& transaction, const Activity& next) {
 }
 
 void ScriptedDevice::leave_nodes(Transaction& transaction) {
-  while (descent_of(transaction) != nullptr) pop_descent(transaction).depart(transaction, nullptr);
+  while (descent_of(transaction) != nullptr)
+    pop_descent(transaction).depart(transaction, nullptr, now());
 }
 
 inline void ScriptedDevice::end_outside(Transaction& transaction) {
-  depart(transaction, nullptr);
+  Simulation& run = simulation();
+  depart(transaction, nullptr, run.now());
   if (descent_of(transaction) != nullptr) leave_nodes(transaction);
   if (!stage().in_network()) {
-    stage().own_component_of(transaction).complete(transaction);
+    stage().own_component_of(transaction).complete(run, transaction);
   } else {
     trace(Happening::lost, &transaction, nullptr);
-    simulation().end(transaction, Ending::lost);
+    run.end(transaction, Ending::lost);
   }
 }
 
@@ -150,7 +153,7 @@ void ScriptedDevice::go_down(Transaction& transaction, ScriptedDevice* inner,
   transaction.was_waiting = transaction.timed_out = false;
   trace(Happening::went_down, &transaction, &resumes_at, taker);
   taker->change_room(-std::int64_t{transaction.volume});
-  taker->begin_visit(transaction);
+  taker->begin_visit(transaction, now());
 }
 
 /// Puts the transaction back on the node above, as it was there.
@@ -167,7 +170,7 @@ ScriptedDevice& ScriptedDevice::pop_descent(Transaction& transaction) {
 }
 
 void ScriptedDevice::come_up(Transaction& transaction) {
-  depart(transaction, node());
+  depart(transaction, node(), now());
   ScriptedDevice& above = pop_descent(transaction);
   transaction.direction = &above;
   transaction.state = State::serving;
@@ -193,8 +196,7 @@ void ScriptedDevice::begin_wait(Transaction& transaction, State state) {
   add_candidate(transaction);
 }
 
-void ScriptedDevice::end_wait(Transaction& transaction) {
-  const double now = simulation().now();
+void ScriptedDevice::end_wait(Transaction& transaction, double now) {
   transaction.waited += now;
   transaction.state = State::serving;
   ledger_->leave_queue(now, transaction.type);
@@ -210,10 +212,10 @@ void ScriptedDevice::on_timeout(Transaction& transaction) {
   ScriptedDevice& target = *direction_of(transaction);
   transaction.event = no_event;
   target.gate_.remove(transaction);
-  end_wait(transaction);
+  end_wait(transaction, now());
   transaction.was_waiting = transaction.timed_out = true;
   trace(Happening::timed_out, &transaction, nullptr, &target);
-  perform(transaction);
+  stage().perform(*this, transaction);
   // Only now, or others would pass one that merely got a new limit.
   if (target.gate_.strict()) target.note_room();
   stage().admit_waiting();
@@ -260,11 +262,15 @@ Gate::Fit ScriptedDevice::need_of(const Transaction& transaction) const {
 
 void ScriptedDevice::admit_candidates() {
   admit_from(*this);
-  if (representative_ != nullptr && representative_ != this) admit_from(*representative_);
+  if (representative_ != nullptr && representative_ != this) [[unlikely]]
+    admit_from_group();
 }
+
+[[gnu::flatten]] void ScriptedDevice::admit_from_group() { admit_from(*representative_); }
 
 inline void ScriptedDevice::admit_from(ScriptedDevice& owner) {
   Gate& gate = owner.gate_;
+  const double time = now();
   while (gate.strict() ? !gate.empty() : gate.may_fit(room_)) {
     Transaction* chosen = &gate.first();
     ScriptedDevice* taker = this;
@@ -279,8 +285,8 @@ inline void ScriptedDevice::admit_from(ScriptedDevice& owner) {
     }
     gate.remove(*chosen);
     ScriptedDevice& queue = of(simulation(), *chosen);
-    queue.end_wait(*chosen);
-    queue.move(*chosen, *taker);
+    queue.end_wait(*chosen, time);
+    queue.move(*chosen, *taker, time);
   }
 }
 

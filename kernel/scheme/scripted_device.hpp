@@ -65,14 +65,7 @@ class ScriptedDevice : public ScriptedElement {
       fail_to_enter(transaction, sender, "ask admits() first, or put a queue before it");
     }
     taker->change_room(-std::int64_t{transaction.volume});
-    taker->begin_visit(transaction);
-  }
-
-  /// Runs the saved activity of a transaction that is here.
-  void perform(Transaction& transaction) {
-    stage().begin_activity(*this, &transaction);
-    trace(Happening::ran, &transaction, transaction.activity);
-    transaction.activity->run(*this, &transaction);
+    taker->begin_visit(transaction, sender.simulation().now());
   }
 
   /// Admits candidates while any fits. Only for the stage's work list.
@@ -167,7 +160,8 @@ class ScriptedDevice : public ScriptedElement {
   }
 
   void cancel_event(Transaction& transaction) {
-    if (transaction.event == no_event) return;
+    if (transaction.event == no_event) [[likely]]
+      return;
     simulation().calendar().cancel(std::exchange(transaction.event, no_event));
   }
 
@@ -184,11 +178,15 @@ class ScriptedDevice : public ScriptedElement {
   void on_timeout(Transaction& transaction);
   void set_limit(Transaction& transaction, double time);
 
+  // The steps of a move are handed the time, since to reach it through each device in turn would
+  // make a long chain of loads.
+  double now() const { return simulation().now(); }
+
   /// The volume has been taken already.
-  [[gnu::always_inline]] void begin_visit(Transaction& transaction) {
+  [[gnu::always_inline]] void begin_visit(Transaction& transaction, double now) {
     ++population_;
     transaction.place = index();
-    transaction.arrival = simulation().now();
+    transaction.arrival = now;
     transaction.waited = 0;
     transaction.direction = this;
     transaction.activity = &first_activity();
@@ -197,9 +195,9 @@ class ScriptedDevice : public ScriptedElement {
     trace(Happening::arrived, &transaction, nullptr);
   }
 
-  void end_visit(Transaction& transaction, Outcome outcome);
-  void depart(Transaction& transaction, const ScriptedDevice* to);
-  void move(Transaction& transaction, ScriptedDevice& to);
+  void end_visit(Transaction& transaction, Outcome outcome, double now);
+  void depart(Transaction& transaction, const ScriptedDevice* to, double now);
+  void move(Transaction& transaction, ScriptedDevice& to, double now);
   bool move_on(Transaction& transaction);
   [[gnu::noinline]] void come_up(Transaction& transaction);
   void end_outside(Transaction& transaction);
@@ -208,11 +206,12 @@ class ScriptedDevice : public ScriptedElement {
   ScriptedDevice& pop_descent(Transaction& transaction);
 
   void begin_wait(Transaction& transaction, State state);
-  void end_wait(Transaction& transaction);
+  void end_wait(Transaction& transaction, double now);
   void add_candidate(Transaction& transaction);
   void remove_candidate(Transaction& transaction);
   void try_again(Transaction& transaction);
   void admit_from(ScriptedDevice& owner);
+  [[gnu::noinline]] void admit_from_group();
   Gate::Fit need_of(const Transaction& transaction) const;
   ScriptedDevice* member_for(const Transaction& transaction);
   void tell_group();
@@ -238,6 +237,14 @@ class ScriptedDevice : public ScriptedElement {
   std::size_t number_in_group_ = 0;
 };
 
+inline void Stage::perform(ScriptedDevice& device, Transaction& transaction) {
+  begin_activity(device, &transaction);
+  if (simulation().tracing()) [[unlikely]] {
+    device.trace(Happening::ran, &transaction, transaction.activity);
+  }
+  transaction.activity->run(device, &transaction);
+}
+
 inline void Stage::run_due() {
   Simulation& run = simulation();
   while (due_.next != &due_ && !run.halted()) {
@@ -245,7 +252,12 @@ inline void Stage::run_due() {
     due_.next = older_due_ = transaction.next;
     older_due_->previous = &due_;
     run.count_step();
-    ScriptedDevice::of(run, transaction).perform(transaction);
+    // Unless it was redirected meanwhile, its direction is its device, and is quicker to reach.
+    ScriptedDevice* device = ScriptedDevice::direction_of(transaction);
+    if (device == nullptr || device->index() != transaction.place) [[unlikely]] {
+      device = &ScriptedDevice::of(run, transaction);
+    }
+    perform(*device, transaction);
   }
 }
 

@@ -25,12 +25,13 @@ void ScriptedGenerator::suspend(const Activity& next) {
 void ScriptedGenerator::on_event() {
   const Activity& activity = saved_activity();
   event_ = no_event;
-  stage().begin_activity(*this, nullptr);
+  Stage& own = stage();
+  own.begin_activity(*this, nullptr);
   trace(Happening::ran, nullptr, &activity);
   acting_ = true;
   activity.run(*this, nullptr);
   acting_ = false;
-  stage().settle();
+  own.settle();
 }
 
 }  // namespace qfarm

@@ -101,6 +101,9 @@ class Stage final : public Element {
     acting_ = transaction;
   }
 
+  /// Runs the saved activity of a transaction that is on `device`.
+  inline void perform(ScriptedDevice& device, Transaction& transaction);
+
   void end_activity() { acting_ = nullptr; }
 
   /// Has the transaction's saved activity run within this instant. What one activity sets off runs
