@@ -22,6 +22,7 @@ constexpr std::size_t most_points_named = 4;
 std::vector<std::size_t> metrics_by_interest(const ResultsFile& results, std::size_t point) {
   const Catalogue& catalogue = results.catalogue();
   const std::vector<Estimate> estimates = results.estimates_at(point);
+  const std::vector<Estimate> at_first = results.estimates_at(0);
   std::vector<std::string> chosen;
   if (catalogue.options.precision) chosen = catalogue.options.precision->metrics;
   for (const Column& column : catalogue.layout(point).columns) {
@@ -48,6 +49,8 @@ std::vector<std::size_t> metrics_by_interest(const ResultsFile& results, std::si
       rank = 3.25;
     }
     if (name.find(':') != std::string::npos) rank += patterns.size();
+    // Such as the losses of a device that blocks.
+    if (estimates[metric].value == 0 && at_first[metric].value == 0) rank += 2 * patterns.size();
     if (std::ranges::find(chosen, name) != chosen.end()) rank = -1;
     ranked.emplace_back(rank, metric);
   }
