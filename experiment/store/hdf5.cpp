@@ -5,7 +5,7 @@
 #include <hdf5_hl.h>
 
 #include <boost/locale/encoding_utf.hpp>
-#include <cerrno>
+#include <charconv>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -43,10 +43,11 @@ class Handle {
 
   [[noreturn]] void fail(const std::string& cause) const {
     // HDF5 gives a failed system call's errno only as part of its text.
-    for (const int error : {ENOSPC, EDQUOT, EFBIG}) {
-      if (cause.find(fmt::format("errno = {},", error)) != std::string::npos) {
-        fail_on_file("write", origin_.path, error);
-      }
+    constexpr std::string_view mark = "errno = ";
+    if (const std::size_t at = cause.rfind(mark); at != std::string::npos) {
+      int error = 0;
+      std::from_chars(cause.data() + at + mark.size(), cause.data() + cause.size(), error);
+      if (error > 0) fail_on_file(origin_.is_output ? "write" : "read", origin_.path, error);
     }
     const std::string path = origin_.path.string();
     if (origin_.is_output) throw IoError(fmt::format("cannot write {}: {}", path, cause));

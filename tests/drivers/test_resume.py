@@ -67,7 +67,8 @@ def effort(done):
 def leave_journal(qfarm, output):
     """A run that finishes every replication, and cannot write its file."""
     (output.parent / "s.h5.work" / "draft" / "obstacle").mkdir(parents=True)
-    qfarm("run", "s.toml", "--threads", 1, code=1)
+    said = qfarm("run", "s.toml", "--threads", 1, code=1).stderr
+    assert said.endswith("cannot write s.h5.work/draft: Is a directory\n")
     shutil.rmtree(output.parent / "s.h5.work" / "draft")
     (journal,) = journals(output)
     return journal
