@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "qfarm/kernel/measure/time_average.hpp"
 #include "qfarm/kernel/measure/tally.hpp"
+#include "qfarm/kernel/measure/time_average.hpp"
 #include "qfarm/kernel/scheme/stage.hpp"
 
 namespace qfarm {

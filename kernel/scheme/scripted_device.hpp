@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "qfarm/kernel/measure/time_average.hpp"
 #include "qfarm/kernel/engine/index_set.hpp"
+#include "qfarm/kernel/measure/time_average.hpp"
 #include "qfarm/kernel/measure/visit_ledger.hpp"
 #include "qfarm/kernel/model/registry.hpp"
 #include "qfarm/kernel/scheme/gate.hpp"
