@@ -90,7 +90,7 @@ def report(browser, tmp_path):
 def test_the_command_reports_a_grid_with_its_theory(browser, tmp_path):
     command = [BUILD / "qfarm-report", results_of("grid"), "--metric", "*.response_time"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert (done.stdout, done.stderr) == (f"Wrote {tmp_path / 'grid.html'}\n", "")
+    assert (done.stdout, done.stderr) == ("Wrote grid.html\n", "")
     page = Page(browser, tmp_path / "grid.html")
     assert browser.title == "M/M/c" and page.all("h2")[0].text == "Findings"
     assert "6 points over load and servers, with 10 replications each" in page.text("#what-ran")

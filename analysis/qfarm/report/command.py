@@ -64,7 +64,7 @@ def main(arguments: Sequence[str] | None = None, program: str | os.PathLike[str]
         return _EXIT_IO
     except KeyboardInterrupt:
         return _EXIT_INTERRUPTED
-    print(f"Wrote {printable(str(page.absolute()))}")
+    print(f"Wrote {printable(str(page))}")
     return 0
 
 
