@@ -20,6 +20,14 @@ template <class T>
   return chosen;
 }
 
+/// Starts to fetch the front of an element, where those that are many keep what every event uses.
+inline void prefetch_element(const void* element) {
+  constexpr int line = 64;
+  for (int offset = 0; offset < 6 * line; offset += line) {
+    __builtin_prefetch(static_cast<const char*>(element) + offset);
+  }
+}
+
 /// `(owner.*Method)(arguments...)`, in a copy that is never inlined.
 template <auto Method, class Owner, class... Arguments>
 [[gnu::noinline]] auto out_of_line(Owner& owner, Arguments&... arguments) {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "qfarm/kernel/engine/fast_path.hpp"
 #include "qfarm/kernel/engine/transaction.hpp"
 
 namespace qfarm {
@@ -70,9 +71,7 @@ void Tournament::prefetch_coming_actions() {
   for (const std::size_t offset : {std::size_t{0}, line, sizeof(Transaction) - 1}) {
     __builtin_prefetch(static_cast<const char*>(sooner.subject) + offset);
   }
-  for (std::size_t offset = 0; offset < 6 * line; offset += line) {
-    __builtin_prefetch(static_cast<const char*>(sooner.owner) + offset);
-  }
+  prefetch_element(sooner.owner);
 }
 
 void Tournament::renumber() {

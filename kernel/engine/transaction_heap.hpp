@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -34,8 +35,8 @@ class TransactionHeap {
     if (hole == count) return;
     const Entry last = entries_[count];
     // The last entry belongs near the bottom, so sink the hole all the way and let it rise.
-    for (std::size_t child = 2 * hole + 1; child < count; child = 2 * hole + 1) {
-      if (child + 1 < count) child += before(entries_[child + 1], entries_[child]) ? 1 : 0;
+    for (std::size_t first = arity * hole + 1; first < count; first = arity * hole + 1) {
+      const std::size_t child = least_of(first, std::min(first + arity, count));
       put(hole, entries_[child]);
       hole = child;
     }
@@ -58,6 +59,24 @@ class TransactionHeap {
     Transaction* item;
   };
 
+  // Wide, since every entry that moves costs a visit to its transaction.
+  static constexpr std::size_t arity = 8;
+
+  std::size_t least_of(std::size_t first, std::size_t end) const {
+    std::size_t least = first;
+    double rank = entries_[first].rank;
+    bool tied = false;
+    for (std::size_t each = first + 1; each < end; ++each) {
+      tied |= entries_[each].rank == rank;
+      least = entries_[each].rank < rank ? each : least;
+      rank = std::min(rank, entries_[each].rank);
+    }
+    for (std::size_t each = first; tied && each < end; ++each) {
+      if (each != least && before(entries_[each], entries_[least])) least = each;
+    }
+    return least;
+  }
+
   bool before(const Entry& a, const Entry& b) const {
     if (a.rank != b.rank) return a.rank < b.rank;
     return arrived_before(*a.item, *b.item) == (ties_ == Ties::earliest_first);
@@ -71,8 +90,8 @@ class TransactionHeap {
   }
 
   void rise(std::size_t hole, const Entry& entry) {
-    for (; hole > 0 && before(entry, entries_[(hole - 1) / 2]); hole = (hole - 1) / 2) {
-      put(hole, entries_[(hole - 1) / 2]);
+    for (; hole > 0 && before(entry, entries_[(hole - 1) / arity]); hole = (hole - 1) / arity) {
+      put(hole, entries_[(hole - 1) / arity]);
     }
     put(hole, entry);
   }

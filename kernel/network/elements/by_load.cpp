@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <array>
+
+#include "qfarm/kernel/engine/fast_path.hpp"
 #include "qfarm/kernel/engine/simulation.hpp"
 #include "qfarm/kernel/network/elements/implied.hpp"
 #include "qfarm/kernel/network/parts/load.hpp"
@@ -34,25 +37,36 @@ class Balancer final : public Element {
     for (std::size_t i = 0; i < loaded_.size(); ++i) {
       static_cast<LoadedElement*>(loaded_[i])->show_load(board_, spec_.loaded[i].second);
     }
+    if (spec_.pick == Pick::shortest) return;
+    for (Element*& target : coming_) target = pick_blindly();
   }
 
   Element* accept(Transaction& request) override {
-    Element* const to = targets_[choose()];
+    Element* const to =
+        spec_.pick == Pick::shortest ? targets_[board_.least(stream_)] : next_coming();
     simulation().trace(*this, Happening::passed, &request, to);
     return to;
   }
 
  private:
-  std::size_t choose() {
-    if (spec_.pick == Pick::shortest) return board_.least(stream_);
-    if (spec_.pick == Pick::random) return stream_.below(targets_.size());
-    return std::exchange(turn_, turn_ + 1 == targets_.size() ? 0 : turn_ + 1);
+  // Picks that need no loads are made early, which leaves time to fetch one target of many.
+  Element* next_coming() {
+    Element* const later = pick_blindly();
+    if (targets_.size() > 256) prefetch_element(later);
+    return std::exchange(coming_[picks_++ % coming_.size()], later);
+  }
+
+  Element* pick_blindly() {
+    if (spec_.pick == Pick::random) return targets_[stream_.below(targets_.size())];
+    return targets_[std::exchange(turn_, turn_ + 1 == targets_.size() ? 0 : turn_ + 1)];
   }
 
   const BalancerSpec& spec_;
   std::vector<Element*> targets_;
   Stream stream_;
   std::size_t turn_ = 0;
+  std::array<Element*, 4> coming_{};
+  std::size_t picks_ = 0;
   std::vector<Element*> loaded_;
   LoadBoard board_;
 };
