@@ -96,6 +96,12 @@ DisciplineMaker Scheme::discipline(std::string_view name, std::string_view fallb
           for (const auto& each : known) names.push_back(each.first);
           refuse(name, "is not a known discipline; " + hint(word, names));
         }
+        // Their ranks would all be equal, so they would quietly serve in order of arrival.
+        if (word == "sjf" || (word == "rp" && !blueprint_.in_network())) {
+          refuse(name, fmt::format("ranks by {}, which only a network has; rank by an attribute, "
+                                   "with disciplines::by",
+                                   word == "sjf" ? "drawn service times" : "relative priorities"));
+        }
         for (const std::string& key : kind->second.keys)
           blueprint_.source()->other_keys.insert(key);
         return kind->second.read(*source.settings);

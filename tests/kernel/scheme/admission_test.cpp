@@ -276,6 +276,18 @@ TEST_F(Disciplines, ThoseThatInterruptAreRefused) {
               HasSubstr("only the devices of a network"));
 }
 
+TEST_F(Disciplines, ThoseThatRankByWhatOnlyANetworkHasAreRefused) {
+  registry = qfarm::standard_registry();
+  const auto naming = [&](const char* discipline) {
+    return refusal([&](Scheme& m) {
+      m.server("desk", Desk{}, {.discipline = m.discipline("order", discipline)});
+    });
+  };
+  EXPECT_THAT(naming("sjf"), HasSubstr("'order' ranks by drawn service times"));
+  EXPECT_THAT(naming("rp"), HasSubstr("'order' ranks by relative priorities"));
+  EXPECT_EQ(naming("lifo"), "it was built");
+}
+
 TEST_F(Cascades, TheOneThatLeftStartsBeforeTheOneThatTakesItsPlace) {
   run([&](Scheme& m) {
     const auto third = m.server("third", Desk{&log});
