@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "qfarm/experiment/errors.hpp"
+#include "qfarm/experiment/study/metric_names.hpp"
 #include "qfarm/experiment/study/words.hpp"
 #include "qfarm/kernel/model/settings.hpp"
 
@@ -30,12 +31,10 @@ Quantity find_quantity(std::string_view option, std::string_view name, const Cat
     if (factor.name == name) return {factor.name, true, i};
     if (!factor.is_text) known.emplace_back(factor.name);
   }
-  const std::size_t suffix = name.rfind(".p");
-  const bool quantile = suffix != std::string_view::npos && suffix + 2 < name.size() &&
-                        loading::is_digit(name[suffix + 2]);
   throw Refusal(fmt::format(
       "--{}: the file has no metric or factor '{}'; {}{}", option, name, hint(name, known),
-      quantile ? "\nA quantile must be listed in the study's [run] quantiles." : ""));
+      looks_like_quantile(name) ? "\nA quantile must be listed in the study's [run] quantiles."
+                                : ""));
 }
 
 Constraint read_constraint(std::string_view text, const Catalogue& catalogue) {

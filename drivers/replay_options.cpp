@@ -6,8 +6,8 @@
 #include <array>
 #include <set>
 
-#include "qfarm/drivers/diagrams/dot.hpp"
 #include "qfarm/experiment/errors.hpp"
+#include "qfarm/experiment/study/metric_names.hpp"
 #include "qfarm/experiment/study/words.hpp"
 #include "qfarm/kernel/scheme/stage.hpp"
 
@@ -20,7 +20,7 @@ bool pattern_covers(const std::string& pattern, const std::string& name) {
       return loading::matches_pattern(pattern + rest, text);
     });
   };
-  return fits(name) || fits(diagrams::without_versions(name));
+  return fits(name) || fits(without_versions(name));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "qfarm/drivers/diagrams/diagrams.hpp"
 #include "qfarm/drivers/diagrams/dot.hpp"
 #include "qfarm/drivers/happenings.hpp"
+#include "qfarm/experiment/study/metric_names.hpp"
 #include "qfarm/kernel/scheme/measures.hpp"
 #include "qfarm/kernel/scheme/scripted_element.hpp"
 

@@ -53,17 +53,6 @@ std::string preamble(std::string_view name) {
       name);
 }
 
-std::string without_versions(std::string_view name) {
-  std::string path;
-  bool in_brackets = false;
-  for (const char letter : name) {
-    if (letter == '[') in_brackets = true;
-    if (!in_brackets) path += letter;
-    if (letter == ']') in_brackets = false;
-  }
-  return path;
-}
-
 std::string_view local_name(std::string_view name) { return name.substr(name.rfind('.') + 1); }
 
 }  // namespace qfarm::diagrams

@@ -17,8 +17,6 @@ std::string label_text(std::string_view title, const std::vector<std::string>& n
 /// The opening of a graph, with the fonts that all diagrams share.
 std::string preamble(std::string_view name);
 
-/// "site.disk" for "site[2].disk[0]".
-std::string without_versions(std::string_view name);
 /// "disk[0]" for "site[2].disk[0]".
 std::string_view local_name(std::string_view name);
 

@@ -3,6 +3,7 @@
 #include "qfarm/drivers/diagrams/diagrams.hpp"
 #include "qfarm/drivers/diagrams/dot.hpp"
 #include "qfarm/drivers/diagrams/element_box.hpp"
+#include "qfarm/experiment/study/metric_names.hpp"
 #include "qfarm/kernel/network/network.hpp"
 
 namespace qfarm::diagrams {

@@ -7,7 +7,7 @@
 #include <limits>
 #include <unordered_map>
 
-#include "qfarm/experiment/study/words.hpp"
+#include "qfarm/experiment/study/metric_names.hpp"
 
 namespace qfarm::loading {
 namespace {
@@ -82,8 +82,7 @@ class DerivedBinder {
   }
 
   std::string unknown_name_problem(const std::string& name) const {
-    const std::size_t suffix = name.rfind(".p");
-    if (suffix != std::string::npos && is_digit(name[suffix + 2])) {
+    if (looks_like_quantile(name)) {
       return "but a quantile is pooled over the replications, and a derived metric is worked out "
              "in each";
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "qfarm/experiment/study/metric_names.hpp"
 #include "qfarm/experiment/study/value.hpp"
 #include "qfarm/experiment/study/words.hpp"
 
@@ -33,10 +34,9 @@ void refuse_idle_patterns(const Settings& table, const std::vector<std::string>&
     known.reserve(offered.size());
     for (const Metric& metric : offered) known.push_back(metric.name);
     std::string advice;
-    const std::size_t suffix = pattern.rfind(".p");
     if (std::ranges::any_of(known, matches)) {
       advice = "run.metrics must keep it too";
-    } else if (suffix != std::string::npos && is_digit(pattern[suffix + 2])) {
+    } else if (looks_like_quantile(pattern)) {
       advice = "a quantile must be listed in run.quantiles, and be of a time such as response_time";
     } else {
       known.insert(known.end(), columns.begin(), columns.end());

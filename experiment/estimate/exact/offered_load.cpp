@@ -6,6 +6,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "qfarm/experiment/study/metric_names.hpp"
 #include "qfarm/kernel/network/elements/device.hpp"
 
 namespace qfarm {
@@ -100,13 +101,6 @@ std::vector<DeviceLoad> loads_by_element(const Network& network, const RunLength
   return loads;
 }
 
-std::string name_of_all_versions(std::string name) {
-  for (std::size_t open = name.find('['); open != std::string::npos; open = name.find('[', open)) {
-    name.erase(open, name.find(']', open) - open + 1);
-  }
-  return name;
-}
-
 }  // namespace
 }  // namespace exact
 
@@ -115,8 +109,8 @@ std::vector<OfferedLoad> LoadGauge::loads_at(const Point& point) {
   if (network == nullptr) return {};
   const auto tell = [&](std::string& text, const exact::Doubt& doubt) {
     if (!doubt || !text.empty()) return;
-    text = fmt::format("{} '{}'", doubt.what,
-                       exact::name_of_all_versions(network->specs()[doubt.element]->name));
+    text =
+        fmt::format("{} '{}'", doubt.what, without_versions(network->specs()[doubt.element]->name));
   };
   const auto by_element = exact::loads_by_element(*network, point.length, traces_);
   std::vector<OfferedLoad> loads;
@@ -124,8 +118,7 @@ std::vector<OfferedLoad> LoadGauge::loads_at(const Point& point) {
   for (ElementId id = 0; id < by_element.size(); ++id) {
     const auto* device = dynamic_cast<const DeviceSpec*>(network->specs()[id].get());
     if (device == nullptr || device->channels == unlimited) continue;
-    const auto [place, is_new] =
-        places.try_emplace(exact::name_of_all_versions(device->name), loads.size());
+    const auto [place, is_new] = places.try_emplace(without_versions(device->name), loads.size());
     if (is_new) loads.push_back({place->first});
     OfferedLoad& all = loads[place->second];
     const exact::DeviceLoad& one = by_element[id];
