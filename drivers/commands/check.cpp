@@ -8,10 +8,6 @@
 namespace qfarm {
 namespace {
 
-std::string counted_in_plan(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void print_plan_size(const Study& study) {
   const RunOptions& options = study.options();
   const std::uint64_t points = study.point_count();
@@ -22,13 +18,15 @@ void print_plan_size(const Study& study) {
   }
   if (options.precision) {
     fmt::print("Plan: {} x {} to {} replications, until precise = at most {} in all\n",
-               counted_in_plan(points, "point"), options.replications,
-               options.precision->max_replications, points * options.precision->max_replications);
+               counted(points, "point"), fmt::group_digits(options.replications),
+               fmt::group_digits(options.precision->max_replications),
+               fmt::group_digits(points * options.precision->max_replications));
   } else {
-    fmt::print("Plan: {} x {} = {} in all\n", counted_in_plan(points, "point"),
-               counted_in_plan(options.replications, "replication"), points * options.replications);
+    fmt::print("Plan: {} x {} = {} in all\n", counted(points, "point"),
+               counted(options.replications, "replication"),
+               fmt::group_digits(points * options.replications));
   }
-  fmt::print("Keeps: {}\n", counted_in_plan(study.metrics().size(), "metric"));
+  fmt::print("Keeps: {}\n", counted(study.metrics().size(), "metric"));
 }
 
 void print_aliases(const Study& study) {
