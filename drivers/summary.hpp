@@ -10,22 +10,7 @@ std::vector<std::string> point_header(const Catalogue& catalogue);
 /// The cells under that header.
 std::vector<Table::Cell> point_cells(const Catalogue& catalogue, std::size_t point);
 
-/// A word or two on why the point's estimates are in doubt; empty if they are not.
-std::string remarks_on(const ResultsFile& results, std::size_t point);
-
 /// The chief estimates, on one screen.
 void print_summary(const ResultsFile& results);
-
-/// To standard error: the first few, each with the command that replays it.
-void print_failures(const ResultsFile& results);
-
-/// To standard error: all that should keep a reader from trusting an estimate.
-void print_doubts(const ResultsFile& results);
-
-/// Warns of a file that is incomplete, or only a shard.
-void warn_if_partial(const ResultsFile& results);
-
-/// For a command that has written these results.
-ExitCode exit_code_for(const ResultsFile& results);
 
 }  // namespace qfarm

@@ -5,6 +5,7 @@
 
 #include "qfarm/drivers/commands/commands.hpp"
 #include "qfarm/drivers/compare_answer.hpp"
+#include "qfarm/drivers/doubts.hpp"
 #include "qfarm/drivers/summary.hpp"
 #include "qfarm/drivers/terminal.hpp"
 

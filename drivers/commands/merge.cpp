@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "qfarm/drivers/commands/commands.hpp"
+#include "qfarm/drivers/doubts.hpp"
 #include "qfarm/drivers/summary.hpp"
 #include "qfarm/drivers/terminal.hpp"
 #include "qfarm/experiment/errors.hpp"

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "qfarm/drivers/commands/commands.hpp"
+#include "qfarm/drivers/doubts.hpp"
 #include "qfarm/drivers/progress_bar.hpp"
 #include "qfarm/drivers/run_options.hpp"
 #include "qfarm/drivers/study_options.hpp"

@@ -1,4 +1,5 @@
 #include "qfarm/drivers/commands/commands.hpp"
+#include "qfarm/drivers/doubts.hpp"
 #include "qfarm/drivers/metric_option.hpp"
 #include "qfarm/drivers/summary.hpp"
 #include "qfarm/drivers/terminal.hpp"

@@ -5,9 +5,10 @@
 #include <cmath>
 
 #include "qfarm/drivers/commands/commands.hpp"
+#include "qfarm/drivers/doubts.hpp"
 #include "qfarm/drivers/job_folder.hpp"
 #include "qfarm/drivers/progress_bar.hpp"
-#include "qfarm/drivers/summary.hpp"
+#include "qfarm/drivers/table.hpp"
 #include "qfarm/drivers/terminal.hpp"
 #include "qfarm/experiment/errors.hpp"
 #include "qfarm/experiment/farm/run_status.hpp"
