@@ -2,30 +2,15 @@
 
 import contextlib
 import json
-import os
-import re
 import signal
 import subprocess
 import time
 
 import h5py
 import numpy as np
-import pytest
-from conftest import BUILD, QFARM, ROOT
+from conftest import BUILD, QFARM
 
 FRAGILE_PLUGIN = BUILD / "tests" / "libfragile_plugin.so"
-HAS_MPI = "QFARM_MPI:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
-needs_mpi = pytest.mark.skipif(not HAS_MPI, reason="built without MPI")
-
-MPI_ON_ONE_MACHINE = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-}
-os.environ.update(MPI_ON_ONE_MACHINE)
 
 
 def sweep(run="", duration=200, replications=6, loads=(0.3, 0.6, 0.9), service=None):
@@ -65,13 +50,6 @@ PLANS = {
     "precision": f'warmup = "auto"\nquantiles = [0.9]\n{PRECISION}',
     "no observations": "keep_observations = false",
 }
-
-
-def examples(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    blocks = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
-    assert blocks
-    return blocks
 
 
 def mpirun(ranks):

@@ -1,30 +1,17 @@
 """What a user does outside the source tree: install the package, and build projects against it."""
 
-import csv
 import functools
-import io
 import json
-import os
-import re
 import shlex
 import subprocess
 
-from conftest import BUILD, ROOT
-
-ONE_MACHINE_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
+from conftest import BUILD, cached
 
 
 def call(*command, cwd=None, code=0):
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
-        env=os.environ | ONE_MACHINE_MPI,
         capture_output=True,
         text=True,
         timeout=900,
@@ -32,11 +19,6 @@ def call(*command, cwd=None, code=0):
     )
     assert done.returncode == code, done.stdout + done.stderr
     return done
-
-
-def cached(name):
-    """A variable of the build's CMake cache."""
-    return re.search(rf"^{name}:\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
 
 
 def install(prefix):
@@ -58,15 +40,6 @@ def model_compiler():
     command = next(each["command"] for each in entries if "qfarm_kernel.dir" in each["command"])
     kept = [word for word in shlex.split(command) if word.startswith(("-I", "-std", "-Werror"))]
     return [cached("CMAKE_CXX_COMPILER"), *kept]
-
-
-def rows_of(text):
-    return list(csv.DictReader(io.StringIO(text)))
-
-
-def code_blocks(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.M | re.S)
 
 
 def assert_covers(row, exact):

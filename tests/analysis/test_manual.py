@@ -7,7 +7,7 @@ import sys
 
 import h5py
 import pytest
-from conftest import BUILD, ROOT
+from conftest import PATH_WITH_BUILD, ROOT
 from runs import results_of
 
 PAGE = (ROOT / "docs/analysis.md").read_text(encoding="utf-8")
@@ -23,7 +23,7 @@ R_SCRIPT = ROOT / "analysis/r/response.R"
 
 def run(command, folder, code=0):
     settings = {
-        "PATH": f"{BUILD}:{os.environ['PATH']}",
+        "PATH": PATH_WITH_BUILD,
         "PYTHONPATH": str(ROOT / "analysis"),
         "MPLBACKEND": "agg",
         "LC_ALL": "C.UTF-8",

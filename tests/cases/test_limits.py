@@ -4,7 +4,7 @@ import re
 import resource
 
 import pytest
-from conftest import BUILD
+from conftest import cached
 
 QUEUE = """
 parameters = { a = 0.25, b = 0.25 }
@@ -24,7 +24,7 @@ MILLION = 1_000_000
 @pytest.fixture
 def run(qfarm, tmp_path):
     # Sanitizers reserve far more address space than they use.
-    if "QFARM_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text():
+    if cached("QFARM_SANITIZE"):
         pytest.skip("needs a build without sanitizers")
 
     def capped(text, *arguments, code, mebibytes=2048):

@@ -7,21 +7,20 @@ import signal
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import PATH_WITH_BUILD, ROOT, needs_mpi
 from farming import (
     FRAGILE_PLUGIN,
     PLANS,
     assert_same,
     attribute,
-    examples,
     launch,
-    needs_mpi,
     status,
     sweep,
     wait_for_progress,
     wait_until,
 )
 from private_slurm import private_slurm, why_unavailable
+from reading import code_blocks
 
 AWKWARD = 'it\'s "a" $(touch oops) `b` %j *'
 
@@ -31,7 +30,7 @@ def cluster():
     if reason := why_unavailable():
         pytest.skip(reason)
     with private_slurm() as slurm:
-        slurm.environment["PATH"] = f"{BUILD}:{os.environ['PATH']}"
+        slurm.environment["PATH"] = PATH_WITH_BUILD
         yield slurm
 
 
@@ -254,7 +253,7 @@ def test_without_slurm_submit_says_so(qfarm, tmp_path):
 @needs_mpi
 def test_the_commands_of_the_how_to_work(slurm, tmp_path):
     (tmp_path / "mmc.toml").write_text(sweep())
-    for block in examples("overnight.md", "sh"):
+    for block in code_blocks("overnight.md", "sh"):
         slurm("bash", "-ec", block)
         slurm.wait_for_empty_queue()
     assert_same(tmp_path / "array.h5", tmp_path / "mmc.h5")

@@ -1,7 +1,5 @@
 """A results file and a journal that release 1.0 wrote for format1/study.toml. Never replace them."""
 
-import csv
-import io
 import shutil
 from pathlib import Path
 
@@ -9,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from farming import dataset, status
+from reading import rows_of
 
 FOLDER = Path(__file__).parent / "format1"
 FROZEN = FOLDER / "results.h5"
@@ -21,7 +20,7 @@ def study(tmp_path):
 
 def test_show_prints_the_numbers_in_the_file(qfarm):
     done = qfarm("show", FROZEN, "--format", "csv")
-    rows = list(csv.DictReader(io.StringIO(done.stdout)))
+    rows = rows_of(done.stdout)
     for name in "estimate", "ci_low", "ci_high", "n_replications":
         shown = [float(row[name] or "nan") for row in rows]
         np.testing.assert_array_equal(shown, dataset(FROZEN, name).ravel())

@@ -4,15 +4,14 @@ Beside each is what `qfarm show --format csv` printed for it then, and observati
 of every bit of its observations. Add studies here; never edit one.
 """
 
-import csv
 import hashlib
-import io
 import json
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from reading import rows_of
 
 FOLDER = Path(__file__).parent / "studies"
 STUDIES = sorted(FOLDER.glob("*.toml"))
@@ -23,7 +22,7 @@ FIGURES = ("estimate", "ci_low", "ci_high", "n_replications")
 def figures_by_row(text, labels):
     return {
         tuple(row[label] for label in labels): [float(row[name] or "nan") for name in FIGURES]
-        for row in csv.DictReader(io.StringIO(text))
+        for row in rows_of(text)
     }
 
 
@@ -43,7 +42,7 @@ def far_apart(frozen, now):
 def test_the_study_keeps_its_points_metrics_and_numbers(qfarm, tmp_path, study):
     qfarm("run", study, "-o", "now.h5")
     text = study.with_suffix(".csv").read_text(encoding="utf-8")
-    labels = [name for name in next(csv.reader(io.StringIO(text))) if name not in FIGURES]
+    labels = [name for name in rows_of(text)[0] if name not in FIGURES]
     frozen = figures_by_row(text, labels)
     now = figures_by_row(qfarm("show", "now.h5", "--format", "csv").stdout, labels)
     assert frozen

@@ -1,18 +1,18 @@
 """The README and the tutorial print what they say, and the manual's links lead somewhere."""
 
-import os
 import re
 
 import pytest
-from conftest import BUILD, ROOT
-from outsider import call, code_blocks
+from conftest import PATH_WITH_BUILD, ROOT
+from outsider import call
+from reading import code_blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def follow(page, study):
     """Adds each TOML block to the study, and gives each console block with what it really prints."""
-    path = f"PATH={BUILD}:{os.environ['PATH']}"
+    path = f"PATH={PATH_WITH_BUILD}"
     blocks = re.findall(r"^```(toml|console)\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
     for language, block in blocks:
         if language == "toml":

@@ -1,11 +1,10 @@
 """`qfarm check`, and what only a whole process shows of reading a study."""
 
 import os
-import re
 import subprocess
 
 import pytest
-from conftest import ROOT
+from reading import code_blocks
 
 QUEUE = """
 [source.jobs]
@@ -96,8 +95,7 @@ def test_a_foreign_plugin_is_refused(check, tmp_path, source, cause):
 
 
 def test_the_examples_of_the_reference_are_valid(check, tmp_path):
-    page = (ROOT / "docs" / "study-reference.md").read_text(encoding="utf-8")
-    study, *additions = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    study, *additions = code_blocks("study-reference.md", "toml")
     (tmp_path / "log.csv").write_text("time,kind\n1,query\n")
     assert "9 points" in check(study).stdout
     assert additions

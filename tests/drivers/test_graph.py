@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from conftest import ROOT
 from drawing import Drawing, graphviz
-from outsider import code_blocks
+from reading import code_blocks
 
 CONFIGS = ROOT / "configs"
 

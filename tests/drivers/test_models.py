@@ -6,7 +6,8 @@ import math
 import numpy as np
 import pytest
 from conftest import ROOT
-from outsider import assert_covers, rows_of
+from outsider import assert_covers
+from reading import rows_of
 from scipy import stats
 
 

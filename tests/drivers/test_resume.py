@@ -12,7 +12,7 @@ import time
 
 import numpy as np
 import pytest
-from conftest import QFARM
+from conftest import QFARM, needs_mpi
 from farming import (
     PLANS,
     assert_same,
@@ -23,7 +23,6 @@ from farming import (
     journals,
     launch,
     mpirun,
-    needs_mpi,
     outcome,
     running,
     status,

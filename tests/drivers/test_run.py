@@ -1,7 +1,5 @@
 """`qfarm run` and `qfarm show`, and the file between them."""
 
-import csv
-import io
 import json
 import os
 import pty
@@ -14,7 +12,7 @@ import sys
 import numpy as np
 import pytest
 import xarray
-from conftest import BUILD, ROOT
+from conftest import PATH_WITH_BUILD, ROOT, needs_mpi
 from farming import (
     FRAGILE_PLUGIN,
     PLANS,
@@ -22,14 +20,13 @@ from farming import (
     attribute,
     children,
     dataset,
-    examples,
     launch,
     mpirun,
-    needs_mpi,
     running,
     sweep,
     wait_until,
 )
+from reading import code_blocks, rows_of
 from scipy import stats
 
 
@@ -136,7 +133,7 @@ def test_show_gives_the_numbers_of_the_file(qfarm, study, tmp_path):
     qfarm("run", "s.toml")
     results = xarray.load_dataset(tmp_path / "s.h5").sel(metric="done.response_time")
     show = ["show", "s.h5", "--metric", "*.response_time", "--format"]
-    table = list(csv.DictReader(io.StringIO(qfarm(*show, "csv").stdout)))
+    table = rows_of(qfarm(*show, "csv").stdout)
     columns = ["point", "load", "disks", "metric", "estimate", "ci_low", "ci_high"]
     assert list(table[0]) == [*columns, "n_replications"]
     for rows in table, json.loads(qfarm(*show, "json").stdout):
@@ -290,10 +287,10 @@ def test_the_help_of_every_command_has_an_example_with_its_own_options(qfarm):
 @needs_mpi
 def test_the_examples_of_the_manual_work(tmp_path):
     shutil.copy(ROOT / "configs" / "mmc.toml", tmp_path)
-    environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
-    for block in examples("commands.md", "sh"):
+    environment = {**os.environ, "PATH": PATH_WITH_BUILD}
+    for block in code_blocks("commands.md", "sh"):
         subprocess.run(["bash", "-ec", block], cwd=tmp_path, env=environment, check=True)
-    (program,) = examples("results.md", "python")
+    (program,) = code_blocks("results.md", "python")
     assert b"servers" in subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path)
 
 

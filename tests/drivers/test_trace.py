@@ -7,7 +7,7 @@ import subprocess
 import h5py
 import pytest
 from conftest import QFARM, ROOT
-from outsider import code_blocks, rows_of
+from reading import code_blocks, rows_of
 
 TWO_REQUESTS = """
 source.a = { first = 0, interval = 1, limit = 2, to = "x" }
@@ -281,10 +281,8 @@ def test_names_stay_text(trace):
 
 
 def test_the_manual_shows_what_it_prints(qfarm):
-    sessions = code_blocks("trace-and-graph.md", "console")
-    assert sessions
-    for session in sessions:
-        command, output = session.split("\n", 1)
+    for block in code_blocks("trace-and-graph.md", "console"):
+        command, output = block.split("\n", 1)
         _, _, name, study, *options = shlex.split(command)
         done = qfarm(name, ROOT / study, *options)
         assert done.stderr + done.stdout == output

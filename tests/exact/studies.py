@@ -1,8 +1,8 @@
 """Writes small studies and reads what the command says of them."""
 
-import csv
-import io
 import re
+
+from reading import rows_of
 
 
 def source(name="jobs", rate=0.5, to="cpu", keys=""):
@@ -35,13 +35,9 @@ def write(folder, text):
     return "s.toml"
 
 
-def rows(done):
-    return list(csv.DictReader(io.StringIO(done.stdout)))
-
-
 def means(done):
     """By metric, from the CSV output for a study of one point."""
-    return {row["metric"]: float(row["estimate"] or "nan") for row in rows(done)}
+    return {row["metric"]: float(row["estimate"] or "nan") for row in rows_of(done.stdout)}
 
 
 def load_table(done):

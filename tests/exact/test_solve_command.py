@@ -7,7 +7,8 @@ import shlex
 import h5py
 import pytest
 from conftest import ROOT
-from studies import delay, device, exponential, group, rows, source, write
+from reading import rows_of
+from studies import delay, device, exponential, group, source, write
 
 SWEEP = source(rate="load") + device() + "[parameters]\nload = 0.5\n[factors]\nload = [0.5, 0.75]\n"
 TWO_TYPES = source("a", 0.2, keys="abs_priority = 1") + source("b", 0.2, keys="rel_priority = 1")
@@ -148,14 +149,14 @@ def test_the_three_formats_hold_the_same_rows(qfarm, tmp_path):
 
 def test_points_without_an_answer_are_left_out_with_a_warning(qfarm, tmp_path):
     done = qfarm("solve", write(tmp_path, SWEEP.replace("0.75", "1.5, 0.75")), "--format=csv")
-    assert {row["point"] for row in rows(done)} == {"0", "2"}
+    assert {row["point"] for row in rows_of(done.stdout)} == {"0", "2"}
     assert "no exact solution at point 1 (load = 1.5): the device 'cpu'" in done.stderr
 
 
 def test_metrics_without_a_formula_are_never_guessed(qfarm, tmp_path):
     extras = "[derived]\nc = 'cpu.population ^ 2'\n[run]\ncompletions = 99\nquantiles = [0.5]\n"
     study = write(tmp_path, SWEEP + extras)
-    names = {row["metric"] for row in rows(qfarm("solve", study, "--format=csv"))}
+    names = {row["metric"] for row in rows_of(qfarm("solve", study, "--format=csv").stdout)}
     assert "done.response_time" in names
     assert not names & {"c", "done.response_time.p50", "cpu.max_queue_length", "jobs.generated"}
     assert "has a formula" in qfarm("solve", study, "--metric=c", code=2).stderr

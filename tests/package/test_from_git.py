@@ -1,7 +1,6 @@
 """Installing from a git URL, which sees only what is committed."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT
+from reading import code_blocks
 
 
 def output_of(*command, **options):
@@ -29,8 +29,7 @@ def repository(tmp_path_factory):
 
 
 def test_a_cmake_project_fetches_the_kernel(repository, tmp_path):
-    page = (ROOT / "docs/install.md").read_text(encoding="utf-8")
-    (project,) = re.findall(r"```cmake\n(.*?)```", page, re.DOTALL)
+    (project,) = code_blocks("install.md", "cmake")
     (tmp_path / "CMakeLists.txt").write_text(project.replace("URL", repository))
     shutil.copy(Path(__file__).parent / "program/clockwork.cpp", tmp_path)
     build = tmp_path / "build"

@@ -6,7 +6,9 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from outsider import assert_covers, build_project, cached, call, code_blocks, install, rows_of
+from conftest import needs_mpi
+from outsider import assert_covers, build_project, call, install
+from reading import code_blocks, rows_of
 
 PLUGIN = 'plugins = ["build/libexample.so"]\n'
 
@@ -64,9 +66,8 @@ def test_its_study_runs_a_custom_discipline_and_a_custom_element(installed, proj
         assert len({row["estimate"] for row in refusals}) == 1
 
 
+@needs_mpi
 def test_ranks_and_threads_give_the_same_bits(installed, prefix, project, tmp_path):
-    if cached("QFARM_MPI") != "ON":
-        pytest.skip("built without MPI")
     study = project / "study.toml"
     installed("run", study, "-o", "threads.h5", "--threads", 2)
     launch = ["mpirun", "-np", 3, "--oversubscribe", prefix / "bin/qfarm"]

@@ -4,7 +4,8 @@ import os
 
 import pytest
 from conftest import ROOT
-from outsider import build_project, call, code_blocks, install, rows_of
+from outsider import build_project, call, install
+from reading import code_blocks, rows_of
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,5 @@
 """`qfarm compare`, on studies whose best point is known."""
 
-import csv
-import io
 import json
 import math
 
@@ -9,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import ROOT
+from reading import code_blocks, rows_of
 from scipy import stats
 
 # M/M/1 with arrivals at rate 1: the mean response time is 1 / (speed - 1), the p99 4.6 times that.
@@ -44,9 +43,9 @@ def results(qfarm, tmp_path):
     return run
 
 
-def rows_of(qfarm, *arguments):
+def compared(qfarm, *arguments):
     text = qfarm("compare", *arguments, "--format", "csv").stdout
-    return sorted(csv.DictReader(io.StringIO(text)), key=lambda row: int(row["point"]))
+    return sorted(rows_of(text), key=lambda row: int(row["point"]))
 
 
 def column(rows, name):
@@ -58,7 +57,7 @@ def test_it_names_the_cheapest_point_whose_p99_is_low_enough(qfarm, results):
     assert (
         "The best is point 2 (speed = 3), with cost 30 and " in qfarm("compare", *question).stdout
     )
-    rows = rows_of(qfarm, *question)
+    rows = compared(qfarm, *question)
     assert column(rows, "verdict") == ["infeasible", "infeasible", "best", "worse"]
     assert column(rows, "behind_best_high") == ["", "", "0", "20"]
 
@@ -71,7 +70,7 @@ def test_a_point_on_the_limit_is_unclear_and_rules_no_other_out(qfarm, results):
         "--subject-to",
         f"{P99}<={math.log(100)}",
     )
-    rows = rows_of(qfarm, *question)
+    rows = compared(qfarm, *question)
     assert column(rows, "constraints") == ["violated", "unclear", "met", "met"]
     assert column(rows, "verdict") == ["infeasible", "may be best", "may be best", "worse"]
     text = qfarm("compare", *question).stdout
@@ -81,7 +80,7 @@ def test_a_point_on_the_limit_is_unclear_and_rules_no_other_out(qfarm, results):
 
 def test_constraints_combine_and_may_leave_nothing(qfarm, results):
     question = (results(), "--maximize", RESPONSE, "--subject-to", "speed >= 2")
-    assert column(rows_of(qfarm, *question), "verdict") == ["infeasible", "best", "worse", "worse"]
+    assert column(compared(qfarm, *question), "verdict") == ["infeasible", "best", "worse", "worse"]
     text = qfarm("compare", *question, "--subject-to", "cpu.utilization > 0.9").stdout
     assert "No point meets the constraints." in text
 
@@ -97,7 +96,7 @@ def test_constraints_combine_and_may_leave_nothing(qfarm, results):
 )
 @pytest.mark.parametrize(("metric", "scale"), [(RESPONSE, 1), (P99, math.log(100))])
 def test_the_distances_hold_the_true_ones(qfarm, results, options, metric, scale):
-    rows = rows_of(qfarm, results(options=SURE + options), "--minimize", metric)
+    rows = compared(qfarm, results(options=SURE + options), "--minimize", metric)
     assert column(rows, "verdict") == ["worse", "worse", "worse", "best"]
     for row, distance in zip(rows, [1.75, 0.75, 0.25], strict=False):
         low, high = float(row["behind_best_low"]), float(row["behind_best_high"])
@@ -105,7 +104,7 @@ def test_the_distances_hold_the_true_ones(qfarm, results, options, metric, scale
 
 
 def test_differences_from_a_baseline_are_paired_and_simultaneous(qfarm, results, tmp_path):
-    rows = rows_of(qfarm, results(), "--minimize", RESPONSE, "--baseline", "speed = 2")
+    rows = compared(qfarm, results(), "--minimize", RESPONSE, "--baseline", "speed = 2")
     with h5py.File(tmp_path / "queue.h5") as file:
         values = file["observation"][:, :, list(file["metric"].asstr()).index(RESPONSE)]
     gaps = values - values[1]
@@ -113,7 +112,7 @@ def test_differences_from_a_baseline_are_paired_and_simultaneous(qfarm, results,
     for name, sign in [("difference_low", -1), ("difference", 0), ("difference_high", 1)]:
         found = np.array(column(rows, name), float)
         np.testing.assert_allclose(found, gaps.mean(axis=1) + sign * half_widths, rtol=1e-9)
-    assert rows == rows_of(qfarm, "queue.h5", "--minimize", RESPONSE, "--baseline", 1)
+    assert rows == compared(qfarm, "queue.h5", "--minimize", RESPONSE, "--baseline", 1)
 
 
 def test_equal_points_tie(qfarm, results):
@@ -128,7 +127,7 @@ def test_a_point_with_a_model_error_is_left_out(qfarm, results):
     done = qfarm("compare", file, "--minimize", "cost")
     assert "The best is point 1 " in done.stdout
     assert "point 0 (speed = 0.5) is left out, since it had a model error" in done.stderr
-    assert rows_of(qfarm, file, "--minimize", "cost")[0]["verdict"] == "left out"
+    assert compared(qfarm, file, "--minimize", "cost")[0]["verdict"] == "left out"
     assert "model error" in qfarm("compare", file, "--minimize=cost", "--baseline=0", code=2).stderr
 
 
@@ -141,12 +140,12 @@ def test_an_overloaded_point_does_not_pass_for_a_cheap_one(qfarm, results):
     """In so short a run its mean response time is about 300, but it has no steady state."""
     file = results("speed = [0.9, 2, 3]")
     question = (file, "--minimize", "cost", "--subject-to", f"{RESPONSE} < 1000")
-    rows = rows_of(qfarm, *question)
+    rows = compared(qfarm, *question)
     assert column(rows, "verdict") == ["may be best", "may be best", "worse"]
     assert column(rows, "constraints") == ["unclear", "met", "met"]
     assert column(rows, "remark") == ["growing", "", ""]
     assert "The safe choice is point 1 " in qfarm("compare", *question).stdout
-    assert rows_of(qfarm, file, "--maximize", "cpu.utilization")[0]["verdict"] == "best"
+    assert compared(qfarm, file, "--maximize", "cpu.utilization")[0]["verdict"] == "best"
 
 
 def test_an_event_that_never_happened_is_not_taken_as_impossible(qfarm, tmp_path):
@@ -159,16 +158,16 @@ def test_an_event_that_never_happened_is_not_taken_as_impossible(qfarm, tmp_path
     qfarm("run", "room.toml", "--quiet")
     loss = "cpu.loss_probability"
     for limit, verdict in [(0.01, "met"), (1e-10, "unclear")]:
-        rows = rows_of(qfarm, "room.h5", "--minimize", "room", "--subject-to", f"{loss} < {limit}")
+        rows = compared(qfarm, "room.h5", "--minimize", "room", "--subject-to", f"{loss} < {limit}")
         assert column(rows, "constraints") == ["violated", verdict, verdict]
-    rows = rows_of(qfarm, "room.h5", "--minimize", loss)
+    rows = compared(qfarm, "room.h5", "--minimize", loss)
     assert column(rows, "verdict") == ["worse", "may be best", "may be best"]
     assert 5e-10 < float(rows[1]["behind_best_high"]) < 0.01
 
 
 def test_one_replication_rules_nothing_out(qfarm, results):
     question = (results(options="replications = 1"), "--minimize", RESPONSE, "--baseline", 0)
-    assert set(column(rows_of(qfarm, *question), "verdict")) == {"may be best"}
+    assert set(column(compared(qfarm, *question), "verdict")) == {"may be best"}
     text = qfarm("compare", *question).stdout
     assert "One replication gives no intervals" in text
     assert "not clearly different at 3" in text
@@ -209,7 +208,7 @@ def test_the_capacity_study_ends_in_an_answer(qfarm):
 
 def test_the_study_of_the_manual_runs_without_doubts_to_its_true_best(qfarm, tmp_path):
     """The true costs are 31, 28 and 34."""
-    (tmp_path / "study.toml").write_text(MANUAL.split("```toml\n")[1].split("```")[0])
+    (tmp_path / "study.toml").write_text(code_blocks("statistics.md", "toml")[0])
     assert qfarm("run", "study.toml", "--quiet").stderr == ""
-    rows = rows_of(qfarm, "study.h5", "--minimize", "cost")
+    rows = compared(qfarm, "study.h5", "--minimize", "cost")
     assert column(rows, "verdict") == ["worse", "best", "worse"]

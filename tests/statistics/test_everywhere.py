@@ -3,13 +3,13 @@
 So the coverage that test_coverage.py measures holds for all these ways of running.
 """
 
-import os
 import subprocess
 
 import h5py
 import numpy as np
 import pytest
-from conftest import QFARM
+from conftest import HAS_MPI, QFARM
+from farming import mpirun
 from test_warnings import MODELS, RESPONSE
 
 EVERY_METHOD = f"""
@@ -25,13 +25,6 @@ PLANS = {
     f'precision = {{ metrics = ["in_shop", "{RESPONSE}.p99"], relative = 0.05 }}',
     "split pairs": "warmup = 100\nreplications = 100",
 }
-MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-}
 
 
 def on_threads(qfarm, _):
@@ -39,8 +32,8 @@ def on_threads(qfarm, _):
 
 
 def on_ranks(_, folder):
-    command = ["mpirun", "--oversubscribe", "-np", "3", QFARM, "run", "study.toml", "--threads=1"]
-    subprocess.run(command, cwd=folder, env=os.environ | MPI, check=True, timeout=300)
+    command = [*mpirun(3), QFARM, "run", "study.toml", "--threads=1"]
+    subprocess.run(command, cwd=folder, check=True, timeout=300)
 
 
 def in_instalments(qfarm, folder):
@@ -72,7 +65,7 @@ def test_every_way_of_running_gives_the_same_answers(qfarm, tmp_path, model, pla
     expected = answers("plain.h5")
     # The p99 is 13.2 at this load, and 15.4 at the next.
     assert expected["compare"].splitlines()[1].startswith("2,0.65,")
-    for way in (on_threads, on_ranks, in_instalments, in_shards):
+    for way in [on_threads, in_instalments, in_shards] + [on_ranks] * HAS_MPI:
         way(qfarm, tmp_path)
         np.testing.assert_equal(answers("study.h5"), expected, err_msg=way.__name__)
         (tmp_path / "study.h5").unlink()

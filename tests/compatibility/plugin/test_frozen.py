@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from drawing import Drawing
-from outsider import assert_covers, build_project, call, install, rows_of
+from outsider import assert_covers, build_project, call, install
+from reading import rows_of
 
 
 @pytest.fixture(scope="module")
