@@ -90,7 +90,7 @@ def is_rate_or_share(metric: str) -> bool:
 
 
 def along_points(results: xr.Dataset) -> xr.Dataset:
-    """The dataset with the axes that a selection such as `sel(point=3)` has dropped."""
+    """The dataset itself. Refuses one that has lost an axis, as by `sel(point=3)`."""
     for axis in ("point", "metric"):
         if axis in results.dims:
             continue

@@ -51,7 +51,7 @@ class Replicator {
   Replicator();
   ~Replicator();
 
-  /// The result is valid until the next call. Whatever a model throws becomes a model error.
+  /// The result is valid until the next call. Any exception but std::bad_alloc is a model error.
   const ReplicationResult& run(const Model& model, const ReplicationOrder& order);
 
   /// Runs from time 0 for the order's duration, which must be finite, and hands over the metrics
