@@ -33,6 +33,7 @@ void Lineage::reset() {
   holdings_.reset();
   tries_.reset();
   visits_.reset();
+  abandoned_ = {};
 }
 
 void Lineage::share(Transaction& original, Transaction& twin) {
@@ -73,6 +74,7 @@ void Lineage::fail_holding(const Transaction& copy, Ending ending) const {
   }
   while (own.holdings != nullptr) give_back(*std::exchange(own.holdings, own.holdings->next));
   const bool counted = !own.abandoned;
+  if (!counted) abandoned_.count_out(simulation_.now());
   families_.give_back(own);
   return counted;
 }
@@ -145,6 +147,7 @@ Transaction& Lineage::split_off(NodeVisit& visit) {
   Family& left_behind = families_.take();
   left_behind = Family();
   left_behind.abandoned = true;
+  abandoned_.count_in(simulation_.now());
   left_behind.copies = visit.inside;
   request.family->copies -= visit.inside;
   Holding** end = &left_behind.holdings;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "qfarm/kernel/engine/census.hpp"
 #include "qfarm/kernel/engine/fork_tree.hpp"
 #include "qfarm/kernel/engine/pool.hpp"
 #include "qfarm/kernel/engine/ties.hpp"
@@ -17,6 +18,8 @@ class Lineage {
   void reset();
 
   ForkTree& forks() { return forks_; }
+  /// Work that goes on after a timeout, with copies counted once.
+  Census& abandoned() { return abandoned_; }
 
   Ties& ties(Transaction& copy) {
     if (copy.ties == nullptr) {
@@ -62,6 +65,7 @@ class Lineage {
   Pool<Holding> holdings_;
   Pool<Tries> tries_;
   Pool<NodeVisit> visits_;
+  Census abandoned_;
 };
 
 inline Family& Lineage::family(Transaction& copy) {

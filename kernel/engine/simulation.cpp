@@ -81,6 +81,7 @@ void Simulation::open_window(std::uint64_t completions) {
   completions_left_ = completions;
   not_births_ = serial_;
   population_.restart(now_);
+  lineage_.abandoned().restart(now_);
   for (const auto& element : elements_) element->open_window();
   count_unfinished(-1);
 }

@@ -53,7 +53,10 @@ void measure(Simulation& simulation, const ReplicationOrder& order, ReplicationR
   simulation.start();
   if (length.warmup > 0) run_until(simulation, order, length.warmup);
   simulation.open_window(length.completions);
-  result.trend.at_start = simulation.population().level();
+  // Work that timeouts have left behind is in no request's life, but it can pile up all the same.
+  const Census& alive = simulation.population();
+  const Census& abandoned = simulation.lineage().abandoned();
+  result.trend.at_start = alive.level() + abandoned.level();
   if (length.duration < never) {
     run_until(simulation, order, length.warmup + length.duration);
   } else {
@@ -66,8 +69,9 @@ void measure(Simulation& simulation, const ReplicationOrder& order, ReplicationR
     result.histograms.push_back(pool_histograms(tallies[metric]));
   }
   const double window = simulation.now() - simulation.window_start();
-  result.trend.at_end = simulation.population().level();
-  result.trend.mean = window > 0 ? simulation.population().area(simulation.now()) / window : 0;
+  result.trend.at_end = alive.level() + abandoned.level();
+  const double area = alive.area(simulation.now()) + abandoned.area(simulation.now());
+  result.trend.mean = window > 0 ? area / window : 0;
   result.trend.made = static_cast<double>(simulation.births());
 }
 

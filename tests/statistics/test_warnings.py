@@ -46,6 +46,27 @@ def test_an_overloaded_point_is_named_even_if_its_interval_is_narrow(run, qfarm)
     assert [row.endswith("growing") for row in rows] == [False, True]
 
 
+def test_work_that_timeouts_leave_behind_counts_as_growth(qfarm, tmp_path):
+    (tmp_path / "study.toml").write_text(
+        """
+        parameters = { room = 50, cancel = false }
+        factors = { cancel = [false, true], room = [50, inf] }
+        run = { warmup = 500, duration = 2000, replications = 3 }
+        source.jobs = { interval = "exponential(rate = 1.5)", to = "call" }
+        sink.done = {}
+        [node.call]
+        entry = "cpu"
+        to = "done"
+        timeout = 5
+        cancel = "$cancel"
+        device.cpu = { service = "exponential(mean = 1)", capacity = "room", to = "exit" }
+        """
+    )
+    assert "keeps growing" in qfarm("run", "study.toml").stderr
+    with h5py.File(tmp_path / "study.h5") as file:
+        assert file["qf_growing"][:].tolist() == [0, 1, 0, 0]
+
+
 def test_the_warmup_follows_the_load_and_a_short_run_is_named(run):
     warnings, file = run([0.3, 0.9, 1.1], 'warmup = "auto"\nduration = 4000')
     (warning,) = [each for each in warnings if "too short" in each]
