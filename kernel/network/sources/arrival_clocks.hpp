@@ -85,7 +85,7 @@ class TraceClock {
       : spec_(spec), trace_(*spec.trace) {}
 
   static bool is_ready() { return false; }
-  double first() const { return trace_.times.empty() ? never : trace_.times.front() + 0.0; }
+  double first() const { return trace_.times.empty() ? never : trace_.times.front(); }
 
   /// A row whose time has passed while the source was blocked comes at once.
   double next(double now) {

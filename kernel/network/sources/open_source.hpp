@@ -23,7 +23,8 @@ class OpenSource final : public RequestMaker, private Hold::Holder {
     hold_.origin = this;
   }
 
-  void start() override { schedule(clock_.first()); }
+  // The sum turns -0, which the calendar cannot order, into +0.
+  void start() override { schedule(clock_.first() + 0.0); }
 
  private:
   bool makes_more_at(double time) const { return time < never && !exhausted(); }

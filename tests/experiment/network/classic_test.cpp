@@ -102,6 +102,13 @@ TEST(Window, EndsAtTheLastCompletionOrWhenNothingIsLeft) {
   expect(network + "run = { duration = 50 }", {{"system.time", 50}, {"cpu.utilization", 0.1}});
 }
 
+TEST(Sources, AFirstTimeOfMinusZeroIsZero) {
+  expect_responses(one("b", 1, "cpu") + R"(parameters.lead = 0
+    source.a = { first = '-lead', interval = 1, limit = 1, to = 'cpu' }
+    device.cpu = { service = 2, to = 'done' })",
+                   {{"a", 2}, {"b", 3}});
+}
+
 TEST(Sources, AGroupStartsANewRequestForEachThatEnds) {
   expect(R"(source.g = { kind = 'group', size = 2, limit = 5, to = 'cpu' }
             device.cpu = { service = 1, to = 'g' })",
