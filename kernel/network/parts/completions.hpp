@@ -29,7 +29,8 @@ class Completions {
     const double response = simulation.now() - request.birth;
     Row& row = rows_[request.type];
     row.responses.add(response);
-    if (has_deadline_) row.in_time += response <= deadline_ ? 1 : 0;
+    // The margin is the clock's rounding, which must not make a service of just that length late.
+    if (has_deadline_) row.in_time += response <= deadline_ + 0x1p-50 * simulation.now() ? 1 : 0;
     simulation.trace(element, Happening::completed, &request, nullptr, response);
     simulation.count_completion();
     return true;

@@ -230,5 +230,26 @@ TEST(Sinks, GoodputCountsThoseWithinTheDeadline) {
          {{"end.goodput", 2.0 / 6}, {"end.throughput", 0.5}});
 }
 
+TEST(Sinks, RoundingMakesNoRequestLate) {
+  const std::string line = R"(source.a = { interval = 1, limit = 100, to = 'x' }
+    device.x = { service = 0.3, to = 'end' }
+    run.duration = 200
+    sink.end.deadline = )";
+  expect(line + "0.3", {{"end.goodput", 0.5}});
+  expect(line + "0.299999999", {{"end.goodput", 0}});
+}
+
+TEST(Nodes, ATimeoutInTheEntryQueueLeavesNoWorkBehind) {
+  // The second is inside from 2, and goes on until 4. The third is still at the entry at 3.
+  expect(three_at_once + R"([node.x]
+    entry = 'y'
+    to = 'done'
+    capacity = 1
+    timeout = 3
+    cancel = false
+    device.y = { service = 2, to = 'exit' })",
+         {{"system.time", 4}, {"x.timeout_probability", 2.0 / 3}});
+}
+
 }  // namespace
 }  // namespace qfarm::schedule
