@@ -94,6 +94,12 @@ Value value_of_node(toml::node& node) {
   } else {
     std::ostringstream moment;
     moment << toml::node_view(node);
+    // As text, a date would pass for a subtraction wherever a number is expected.
+    if (node.is_date()) {
+      throw Fault(value.place, fmt::format("{} is a date; model times are numbers, and text needs "
+                                           "\"quotes\"",
+                                           moment.str()));
+    }
     value.content = moment.str();
   }
   return value;

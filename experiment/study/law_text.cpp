@@ -73,6 +73,18 @@ void add_law_argument(LawText& law, std::string_view argument, bool& names_began
   law.arguments.emplace_back(name, Expression(argument));
 }
 
+void refuse_law_in_arithmetic(std::string_view text, const Registry& registry) {
+  while (!text.empty()) {
+    const std::string name = as_keyword(leading_name(text));
+    text.remove_prefix(std::max<std::size_t>(name.size(), 1));
+    if (registry.laws().contains(name) && !Expression::is_function(name) &&
+        trimmed(text).starts_with('(')) {
+      throw std::invalid_argument(fmt::format(
+          "has the law {} inside an expression; put arithmetic in the law's arguments", name));
+    }
+  }
+}
+
 }  // namespace
 
 LawText parse_law(std::string_view text, const Registry& registry) {
@@ -88,6 +100,7 @@ LawText parse_law(std::string_view text, const Registry& registry) {
         call.find("==") == std::string_view::npos) {
       throw std::invalid_argument("uses exp, which is e to a power; the law is exponential");
     }
+    refuse_law_in_arithmetic(text, registry);
     law.arguments.emplace_back("value", Expression(text));
     return law;
   }

@@ -23,6 +23,11 @@ void read_intervals(const Settings& own, SourceSpec& spec, bool blocking) {
 }
 
 void read_rate(const Settings& own, SourceSpec& spec) {
+  if (own.shape("rate") == Settings::Shape::plain) {
+    own.refuse("rate",
+               "must be a table such as { at = [0, 8], values = [1, 3], period = 24 }; for a rate "
+               R"-(that never changes, write interval = "exponential(rate = 2)")-");
+  }
   const Timetable& rate = spec.rate.emplace(Timetable::read(own, "rate", Timetable::Values::real));
   spec.expected_by_step = {0};
   for (std::size_t step = 0; step < rate.at.size(); ++step) {

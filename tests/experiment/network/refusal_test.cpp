@@ -24,6 +24,13 @@ TEST(Refusals, OfNames) {
   expect_refusal("by_load.x.to = ['done']", "no population");
 }
 
+TEST(Refusals, OfValuesThatLookRight) {
+  expect_refusal("device.x = { service = 2024-03-01, to = 'done' }", "2024-03-01 is a date");
+  expect_refusal("device.x = { service = '1 + exponential(mean = 2)', to = 'done' }",
+                 "put arithmetic in the law's arguments");
+  expect_refusal("sink.x = {}\nsource.b = { rate = 2, to = 'x' }", "exponential(rate = 2)");
+}
+
 TEST(Refusals, OfTypesWithNoLawUnlessTheyCannotCome) {
   const std::string only_b = one("b", 0, "y") + "device.y = { service = { b = 1 }, to = 'done' }\n";
   expect_refusal(only_b + "by_chance.x.to = { y = 0.1, done = 0.9 }", "no law for the type 'a'");
