@@ -119,6 +119,7 @@ void ChannelStation::interrupt(Transaction& request) {
 void ChannelStation::crew_changed(const std::vector<Transaction*>& displaced) {
   for (Transaction* request : displaced) interrupt(*request);
   dispatch();
+  if (spec_.blocks && spec_.on_cycle) fail_if_deadlocked(*this);
 }
 
 void ChannelStation::take_out(Transaction& request) {
@@ -155,11 +156,9 @@ void ChannelStation::send_under_hold(Transaction& request) {
   lower_load();
 
   send_held(simulation(), hold, request, to_);
-  const bool blocked = !hold.blocked.empty();
-  if (!blocked) end_hold(hold);
+  if (hold.blocked.empty()) end_hold(hold);
   refill();
   simulation().settle();
-  if (blocked && spec_.on_cycle) fail_if_deadlocked(*this);
 }
 
 void ChannelStation::on_blocked(Hold& hold) {
@@ -192,7 +191,8 @@ bool ChannelStation::awaits_channels() const {
 }
 
 std::vector<const Hold*> ChannelStation::jamming_holds() const {
-  if (holds_ == nullptr || room_ == nullptr || !room_->full() || serving_ > 0) return {};
+  if (holds_ == nullptr || room_ == nullptr || !room_->full()) return {};
+  if (serving_ > 0 || settling_) return {};
   const auto can_leave = [](const Transaction& waiting) {
     return waiting.event != no_event || may_be_withdrawn(waiting);
   };

@@ -1,6 +1,7 @@
 #include "qfarm/kernel/network/station/station.hpp"
 
 #include "qfarm/kernel/network/parts/limit.hpp"
+#include "qfarm/kernel/network/station/deadlock.hpp"
 
 namespace qfarm {
 
@@ -39,6 +40,8 @@ void Station::refill() {
   while (Transaction* blocked = room_ != nullptr ? room_->take_blocked() : nullptr) admit(*blocked);
   settling_ = false;
   dispatch();
+  // A cycle closes when a request is blocked, but also when a newcomer fills the last free place.
+  if (room_ != nullptr && spec_.blocks && spec_.on_cycle) fail_if_deadlocked(*this);
 }
 
 double Station::traced_service(const Transaction& request) {

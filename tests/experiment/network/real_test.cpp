@@ -74,6 +74,33 @@ TEST(Deadlock, NamesTheCycleAndTheTime) {
               AllOf(HasSubstr("time 2"), HasSubstr("'west' -> 'east' -> 'west'")));
 }
 
+// a is blocked on west from 1. d from 2, and b from 3, wait for the place that c has at east.
+const std::string almost_jammed =
+    one("a", 0, "east") + one("b", 0, "west") + one("c", 0, "east") + one("d", 2, "east") + R"(
+    run.duration = 50
+    by_type.sort.to = { a = 'west', b = 'done', c = 'done', d = 'done' }
+    device.west = { service = 3, capacity = 1, when_full = 'block', to = 'east' }
+    [device.east]
+    service = { a = 1, b = 1, c = 5, d = 1 }
+    capacity = 2
+    when_full = 'block'
+    to = 'sort'
+    )";
+
+TEST(Deadlock, IsFoundWhenANewcomerFillsTheLastPlace) {
+  for (const char* keys : {"channels = { at = [0, 1.5], values = [2, 1] }",
+                           "patience = { a = inf, b = inf, c = 5, d = inf }"}) {
+    EXPECT_THAT(model_error(almost_jammed + keys), HasSubstr("time 5: deadlock")) << keys;
+  }
+  expect(almost_jammed + "channels = 2", {{"done.completed", 3}});  // a goes round for ever
+}
+
+TEST(Deadlock, IsFoundWhenTheLastChannelThatCouldClearItGoesOffDuty) {
+  EXPECT_THAT(model_error(almost_jammed + R"(channels = { at = [0, 4], values = [2, 1] }
+    shift_end = 'interrupt')"),
+              HasSubstr("time 4: deadlock"));
+}
+
 TEST(Deadlock, IsNoneWhileATimeoutCanClearIt) {
   expect(one("a", 0, "n") + one("b", 1, "n") + ring("node.n.device", "east") + R"(
     node.n.entry = 'east'
