@@ -2,7 +2,6 @@
 
 #include "qfarm/drivers/commands/commands.hpp"
 #include "qfarm/drivers/diagrams/diagrams.hpp"
-#include "qfarm/drivers/diagrams/dot.hpp"
 #include "qfarm/drivers/replay_options.hpp"
 #include "qfarm/drivers/study_options.hpp"
 #include "qfarm/drivers/terminal.hpp"
@@ -34,8 +33,9 @@ int draw_graph(const Arguments& arguments) {
 
   if (activities) {
     const ElementFilter filter(arguments, *point->model);
-    print_output(diagrams::activity_graphs(
-        observation, [&](const std::string& name) { return filter.accepts(name); }));
+    diagrams::ActivityGraphs graphs = diagrams::activities_of(observation);
+    std::erase_if(graphs, [&](const auto& graph) { return !filter.accepts(graph.first); });
+    print_output(to_dot(graphs));
     return exit_done;
   }
   const bool expand = arguments.has("expand");
@@ -56,7 +56,7 @@ Command graph_command() {
               {"point", "P", "the point to draw, from 0 (default 0)"},
               {"expand", "", "draw every version, in place of the short form"},
               {"activities", "", "draw the components' activity graphs"},
-              {"element", "PATTERN", "with --activities: only these; * is a wildcard", true},
+              {"element", "PATTERN", "with --activities: only these; * stands for any text", true},
               {"events", "N", "events to watch for the arcs that are in code (default 200000)"},
           }),
           draw_graph};

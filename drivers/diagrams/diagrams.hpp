@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "qfarm/drivers/diagrams/activity_graph.hpp"
 #include "qfarm/drivers/diagrams/flow_graph.hpp"
 #include "qfarm/kernel/engine/simulation.hpp"
 
@@ -29,8 +30,6 @@ struct Observation {
 FlowGraph flow_of_network(const Network& network, bool expand);
 FlowGraph flow_of_scheme(const Observation& observation, bool expand);
 
-/// As DOT, for the components whose path `wanted` accepts.
-std::string activity_graphs(const Observation& observation,
-                            const std::function<bool(const std::string&)>& wanted);
+ActivityGraphs activities_of(const Observation& observation);
 
 }  // namespace qfarm::diagrams
