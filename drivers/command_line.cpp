@@ -35,9 +35,9 @@ po::options_description describe_options(const Command& command) {
     if (option.value.empty()) {
       description.add_options()(option.name.c_str(), option.help.c_str());
     } else {
+      const std::string help = option.help + (option.repeats ? "; may be repeated" : "");
       description.add_options()(option.name.c_str(),
-                                po::value<std::string>()->value_name(option.value),
-                                option.help.c_str());
+                                po::value<std::string>()->value_name(option.value), help.c_str());
     }
   }
   description.add_options()("help,h", "print this help");

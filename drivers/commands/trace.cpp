@@ -153,9 +153,9 @@ Command trace_command() {
               {"replication", "R", "the replication, from 0 (default 0)"},
               {"from", "TIME", "leave out events before this model time"},
               {"to", "TIME", "stop after this model time"},
-              {"element", "PATTERN", "only these elements; * is a wildcard", true},
+              {"element", "PATTERN", "only these elements; * stands for any text", true},
               {"transaction", "N", "only the transaction or request of this number"},
-              {"format", "text|csv", "text by default"},
+              {"format", "FORMAT", "text (the default) or csv"},
           }),
           trace_replication};
 }
