@@ -33,7 +33,7 @@ if(QFARM_KERNEL_ONLY)
   return()
 endif()
 
-qfarm_install_layer(experiment errors.hpp study/study.hpp plan/runner.hpp estimate/estimator.hpp)
+qfarm_install_layer(experiment errors.hpp study/study.hpp)
 install(TARGETS qfarm)
 
 # What running the examples in a checkout leaves behind.

@@ -52,18 +52,18 @@ class ProcessorSharing final : public Fifo {
   Manner manner() const override { return {.shares = true}; }
 };
 
-}  // namespace
-
-std::unique_ptr<Discipline> fifo() { return std::make_unique<Fifo>(); }
-std::unique_ptr<Discipline> lifo() { return std::make_unique<Lifo>(); }
-std::unique_ptr<Discipline> processor_sharing() { return std::make_unique<ProcessorSharing>(); }
-
 DisciplineMaker read_round_robin(const Settings& device) {
   Discipline::Manner manner{.quantum = device.number("quantum")};
   if (manner.quantum <= 0) device.refuse("quantum", "must be above 0");
   if (device.has("overhead")) manner.overhead = device.amount("overhead");
   return [manner] { return std::make_unique<RoundRobin>(manner); };
 }
+
+}  // namespace
+
+std::unique_ptr<Discipline> fifo() { return std::make_unique<Fifo>(); }
+std::unique_ptr<Discipline> lifo() { return std::make_unique<Lifo>(); }
+std::unique_ptr<Discipline> processor_sharing() { return std::make_unique<ProcessorSharing>(); }
 
 }  // namespace disciplines
 

@@ -17,7 +17,6 @@ std::unique_ptr<Discipline> both_priorities();
 std::unique_ptr<Discipline> shortest_job();
 std::unique_ptr<Discipline> shortest_remaining();
 std::unique_ptr<Discipline> processor_sharing();
-DisciplineMaker read_round_robin(const Settings& device);
 }  // namespace disciplines
 
 /// A discipline that has no keys of its own.
