@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "qfarm/drivers/commands/commands.hpp"
 #include "qfarm/drivers/load_overview.hpp"
 #include "qfarm/drivers/study_options.hpp"
 #include "qfarm/drivers/terminal.hpp"
+#include "qfarm/experiment/plan/precision.hpp"
 
 namespace qfarm {
 namespace {
@@ -17,10 +20,16 @@ void print_plan_size(const Study& study) {
     fmt::print("Design: {} over {}\n", study.design_kind(), fmt::join(names, ", "));
   }
   if (options.precision) {
+    const std::uint32_t fewest = fewest_to_converge(options);
+    const std::uint32_t most = options.precision->max_replications;
     fmt::print("Plan: {} x {} to {} replications, until precise = at most {} in all\n",
-               counted(points, "point"), fmt::group_digits(options.replications),
-               fmt::group_digits(options.precision->max_replications),
-               fmt::group_digits(points * options.precision->max_replications));
+               counted(points, "point"), fmt::group_digits(std::min(fewest, most)),
+               fmt::group_digits(most), fmt::group_digits(points * most));
+    if (most < fewest) {
+      print_warning(fmt::format(
+          "no point can converge in {} replications; raise max_replications to at least {}", most,
+          fewest));
+    }
   } else {
     fmt::print("Plan: {} x {} = {} in all\n", counted(points, "point"),
                counted(options.replications, "replication"),

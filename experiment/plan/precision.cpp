@@ -29,6 +29,10 @@ std::vector<std::uint32_t> precision_columns(const RunOptions& options, const Po
 
 }  // namespace
 
+std::uint32_t fewest_to_converge(const RunOptions& options) {
+  return std::max(options.replications, least_to_stop * (options.antithetic ? 2 : 1));
+}
+
 PrecisionRule::PrecisionRule(const RunOptions& options, const Point& point)
     : estimator_(options, point.columns, precision_columns(options, point)),
       relative_(options.precision.value().relative.value_or(0)),
@@ -36,7 +40,7 @@ PrecisionRule::PrecisionRule(const RunOptions& options, const Point& point)
       ignore_errors_(options.ignore_errors),
       stride_(options.antithetic ? 2 : 1),
       cap_(std::max(options.precision.value().max_replications / stride_, 1U) * stride_),
-      least_(std::max(options.replications, least_to_stop * stride_)) {
+      least_(fewest_to_converge(options)) {
   for (const std::uint32_t chosen : precision_columns(options, point)) {
     const Column& column = point.columns[chosen];
     if (column.source != Column::Source::quantile) continue;

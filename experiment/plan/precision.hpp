@@ -9,6 +9,9 @@
 
 namespace qfarm {
 
+/// No point converges on fewer replications than this.
+std::uint32_t fewest_to_converge(const RunOptions& options);
+
 /// Decides how many replications one point needs under `[run.precision]`. It sees them in index
 /// order, so its answer does not depend on timing.
 class PrecisionRule {

@@ -38,6 +38,14 @@ def test_it_prints_the_size_of_the_plan_and_writes_nothing(check, tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["my study.toml"]
 
 
+def test_it_warns_of_a_cap_under_which_no_point_can_converge(check):
+    run = "[run]\nreplications = 4\n[run.precision]\nmetrics = ['done.*']\nrelative = 0.1\n"
+    done = check(QUEUE + run + "max_replications = 50")
+    assert "1 point x 10 to 50 replications" in done.stdout
+    assert done.stderr == ""
+    assert "max_replications to at least 10" in check(QUEUE + run + "max_replications = 8").stderr
+
+
 def test_it_prints_the_aliases_of_a_fraction(check):
     factors = "".join(f"{name} = [0.1, 0.2]\n" for name in "abc")
     done = check(f"{QUEUE}[factors]\n{factors}[design]\nkind = 'fractional'\nresolution = 3")
