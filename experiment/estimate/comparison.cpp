@@ -88,7 +88,7 @@ class Screening {
 }  // namespace
 
 bool Limit::allows(double metric) const {
-  if (metric == value) return !strict;
+  if (differ_by_rounding(metric, value)) return !strict;
   return upper ? metric < value : metric > value;
 }
 

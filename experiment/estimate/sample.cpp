@@ -9,6 +9,8 @@
 namespace qfarm {
 namespace {
 
+constexpr double relative_rounding = 1e-12;
+
 Moments moments_of(std::span<const double> values) {
   Moments moments;
   for (const double value : values) moments.add(value);
@@ -22,6 +24,10 @@ Interval around(double value, double margin) {
 }
 
 }  // namespace
+
+bool differ_by_rounding(double a, double b) {
+  return a == b || std::abs(a - b) < relative_rounding * std::min(std::abs(a), std::abs(b));
+}
 
 Sample Sample::exact(double value) {
   Sample sample;
@@ -109,7 +115,7 @@ Interval Sample::minus(const Sample& other, double tail) const {
     return around(value_ == other.value_ ? 0 : value_ - other.value_, 0);
   }
   // Costs such as 3 * 0.1 and 0.3 tie.
-  const double rounding = 1e-12 * std::max(std::abs(value_), std::abs(other.value_));
+  const double rounding = relative_rounding * std::max(std::abs(value_), std::abs(other.value_));
   const auto tidy = [&](double gap) { return std::abs(gap) <= rounding ? 0 : gap; };
   if (units_.empty() || other.units_.empty()) {
     // The sum of the margins holds however the two are correlated.

@@ -16,6 +16,9 @@ struct Interval {
   double high = no_value;
 };
 
+/// Whether the two are equal but for rounding, as 3 * 0.1 and 0.3 are.
+bool differ_by_rounding(double a, double b);
+
 /// What is known of one metric at one point, in the form that comparisons need.
 class Sample {
  public:

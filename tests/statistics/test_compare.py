@@ -122,6 +122,15 @@ def test_equal_points_tie(qfarm, results):
     assert [row["point"] for row in json.loads(found) if row["verdict"] == "may be best"] == [0, 1]
 
 
+def test_a_cost_that_only_rounding_puts_past_its_limit_meets_it(qfarm, tmp_path):
+    """3 * 0.1 is 0.30000000000000004."""
+    study = (QUEUE % ("speed = [2, 3, 4]", "")).replace("10 * speed", "0.1 * speed")
+    (tmp_path / "queue.toml").write_text(study)
+    qfarm("run", "queue.toml", "--quiet")
+    rows = compared(qfarm, "queue.h5", "--minimize", RESPONSE, "--subject-to", "cost <= 0.3")
+    assert column(rows, "verdict") == ["worse", "best", "infeasible"]
+
+
 def test_a_point_with_a_model_error_is_left_out(qfarm, results):
     file = results("speed = [0.5, 2, 3]", "max_requests = 100", code=3)
     done = qfarm("compare", file, "--minimize", "cost")

@@ -66,6 +66,13 @@ TEST(Limit, JudgesTheWholeInterval) {
   EXPECT_EQ((Limit{.upper = false, .value = 2}).judge({2, 2, 2}), Feasibility::met);
 }
 
+TEST(Limit, TakesAValueThatOnlyRoundingSetsApartAsEqual) {
+  EXPECT_TRUE((Limit{.value = 0.3}).allows(3 * 0.1));
+  EXPECT_FALSE((Limit{.upper = false, .strict = true, .value = 0.3}).allows(3 * 0.1));
+  EXPECT_FALSE((Limit{.value = 0.3}).allows(0.300000001));
+  EXPECT_FALSE((Limit{.value = 0.3}).allows(HUGE_VAL));
+}
+
 // Point i has the true mean `step * i`, so the last is the greatest.
 std::vector<Contender> noisy_ladder(std::size_t points, double step, Stream& stream) {
   std::vector<Contender> contenders;
