@@ -2,7 +2,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost REQUIRED COMPONENTS program_options)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp diagrams/*.cpp models/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp compare/*.cpp diagrams/*.cpp models/*.cpp)
 add_executable(qfarm ${sources})
 qfarm_expose_headers(qfarm PRIVATE drivers)
 target_link_libraries(qfarm PRIVATE qfarm::experiment Boost::program_options fmt::fmt

@@ -73,8 +73,13 @@ std::vector<std::size_t> points_to_show(const ResultsFile& results) {
   return some;
 }
 
-/// Returns how many metrics it showed.
-std::size_t print_one_point(const ResultsFile& results) {
+/// How many of each a table had room for.
+struct Shown {
+  std::size_t factors = 0;
+  std::size_t metrics = 0;
+};
+
+Shown print_one_point(const ResultsFile& results) {
   std::vector<std::size_t> metrics = metrics_by_interest(results, 0);
   metrics.resize(std::min(metrics.size(), most_summary_rows));
   std::ranges::sort(metrics);
@@ -84,10 +89,10 @@ std::size_t print_one_point(const ResultsFile& results) {
     table.add({results.catalogue().metrics[metric], format_estimate(estimates[metric])});
   }
   table.finish();
-  return metrics.size();
+  return {results.catalogue().factors.size(), metrics.size()};
 }
 
-std::size_t print_points(const ResultsFile& results, const std::vector<std::size_t>& points) {
+Shown print_points(const ResultsFile& results, const std::vector<std::size_t>& points) {
   constexpr std::size_t most_factor_columns = 50;
   const Catalogue& catalogue = results.catalogue();
   std::vector<std::string> header;
@@ -110,9 +115,10 @@ std::size_t print_points(const ResultsFile& results, const std::vector<std::size
   };
 
   add_column("point", screen_columns, [](std::size_t point) { return static_cast<double>(point); });
+  Shown shown;
   for (std::size_t factor = 0; factor < catalogue.factors.size(); ++factor) {
-    add_column(catalogue.factors[factor].name, most_factor_columns,
-               [&](std::size_t point) { return catalogue.level(point, factor); });
+    const auto level = [&](std::size_t point) { return catalogue.level(point, factor); };
+    if (add_column(catalogue.factors[factor].name, most_factor_columns, level)) ++shown.factors;
   }
   if (catalogue.options.precision) {
     add_column("n", screen_columns, [&](std::size_t point) {
@@ -126,13 +132,12 @@ std::size_t print_points(const ResultsFile& results, const std::vector<std::size
   }
   std::map<std::size_t, std::vector<Estimate>> estimates;
   for (const std::size_t point : points) estimates[point] = results.estimates_at(point);
-  std::size_t shown = 0;
   for (const std::size_t metric : metrics_by_interest(results, points.back())) {
     const auto figure = [&](std::size_t point) {
       return format_estimate(estimates[point][metric]);
     };
-    if (!add_column(catalogue.metrics[metric], shown == 0 ? SIZE_MAX : room, figure)) break;
-    ++shown;
+    if (!add_column(catalogue.metrics[metric], shown.metrics == 0 ? SIZE_MAX : room, figure)) break;
+    ++shown.metrics;
   }
   add_column("", SIZE_MAX, remark);
 
@@ -163,20 +168,22 @@ void print_summary(const ResultsFile& results) {
   const std::vector<std::size_t> points = points_to_show(results);
   if (points.empty()) return;
   if (!catalogue.title.empty()) print_output(printable(catalogue.title) + "\n\n");
-  const std::size_t metrics =
+  const Shown shown =
       catalogue.points.size() == 1 ? print_one_point(results) : print_points(results, points);
   std::string note =
       fmt::format("\nIntervals are at {:g}% confidence.", 100 * catalogue.options.confidence);
   if (catalogue.options.replications == 1 && !catalogue.options.precision) {
     note = "\nOne replication gives no intervals.";
   }
-  if (points.size() < catalogue.points.size() || metrics < catalogue.metrics.size()) {
-    const std::string of_points =
-        points.size() < catalogue.points.size()
-            ? fmt::format("{} of {} and ", points.size(), counted(catalogue.points.size(), "point"))
-            : "";
-    note += fmt::format(" These are {}{} of {}.\nFor all: qfarm show {}", of_points, metrics,
-                        counted(catalogue.metrics.size(), "metric"),
+  std::vector<std::string> parts;
+  const auto note_part = [&](std::size_t part, std::size_t whole, std::string_view noun) {
+    if (part < whole) parts.push_back(fmt::format("{} of {}", part, counted(whole, noun)));
+  };
+  note_part(points.size(), catalogue.points.size(), "point");
+  note_part(shown.factors, catalogue.factors.size(), "factor");
+  note_part(shown.metrics, catalogue.metrics.size(), "metric");
+  if (!parts.empty()) {
+    note += fmt::format(" These are {}.\nFor all: qfarm show {}", fmt::join(parts, " and "),
                         printable(shell_word(results.path().string())));
   }
   print_output(note + '\n');

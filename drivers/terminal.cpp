@@ -11,6 +11,14 @@
 namespace qfarm {
 namespace {
 
+constexpr double largest_in_full = 1e9;
+
+/// Whether a spread is within a tenth of the last digit that `format_number` gives the value.
+bool is_hidden_by_rounding(double spread, double value) {
+  const double size = std::abs(value);
+  return spread <= 1e-7 * (size < largest_in_full ? std::min(size, 1e6) : size);
+}
+
 int decimal_exponent(double value) {
   return static_cast<int>(std::floor(std::log10(std::abs(value))));
 }
@@ -62,17 +70,22 @@ std::size_t display_width(std::string_view text) {
   return room - (fmt::formatted_size("{:<{}}", text, room) - text.size());
 }
 
+std::string format_number(double value) {
+  const bool is_long = std::abs(value) >= 1e5 && std::abs(value) < largest_in_full;
+  return is_long ? fmt::format("{:.0f}", value) : fmt::format("{:.6g}", value + 0.0);
+}
+
 std::string format_estimate(const Estimate& estimate) {
   const double value = estimate.value;
   if (std::isnan(value)) return "-";
   const double below = value - estimate.low;
   const double above = estimate.high - value;
   const double half_width = (below + above) / 2;
-  if (std::isnan(half_width)) return fmt::format("{:.6g}", value);
+  if (std::isnan(half_width) || is_hidden_by_rounding(half_width, value))
+    return format_number(value);
   if (std::isinf(half_width)) {
     return fmt::format("{:.4g} [{:.4g}, {:.4g}]", value, estimate.low, estimate.high);
   }
-  if (half_width <= 1e-12 * std::abs(value)) return fmt::format("{:.9g} ± 0", value);
   const int last = decimal_exponent(half_width) - 1;
   if (std::abs(above - below) > 0.2 * half_width) {
     return fmt::format("{} [{}, {}]", down_to_digit(value, last), down_to_digit(estimate.low, last),

@@ -22,7 +22,8 @@ def with_interval(value: float, low: float, high: float) -> str:
     half = (high - low) / 2
     if not math.isfinite(value) or math.isnan(half):
         return number(value, 4)
-    if half <= 1e-9 * abs(value):
+    # A spread that is within a tenth of the last digit would only add digits of noise.
+    if half <= 1e-7 * (min(abs(value), 1e6) if abs(value) < 1e9 else abs(value)):
         return number(value, 6)
     if math.isinf(half) or not 1e-7 < half < 1e9:
         return f"{number(value, 4)} ({number(low, 4)} to {number(high, 4)})"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "qfarm/drivers/compare_question.hpp"
+#include "qfarm/drivers/compare/question.hpp"
 #include "qfarm/experiment/store/results_file.hpp"
 
 namespace qfarm {
@@ -33,6 +33,10 @@ struct Answer {
   /// each group the better estimate comes first.
   std::vector<RankedPoint> ranked;
   std::vector<LeftOutPoint> left_out;
+  std::ptrdiff_t candidates = 0;  ///< how many may be the best
+
+  /// "best", "may be best", "worse" or "infeasible".
+  std::string verdict(const RankedPoint& one) const;
 };
 
 /// Throws Refusal if there is nothing to compare, or the baseline has no estimate.

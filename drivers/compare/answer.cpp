@@ -1,4 +1,4 @@
-#include "qfarm/drivers/compare_answer.hpp"
+#include "qfarm/drivers/compare/answer.hpp"
 
 #include <fmt/core.h>
 
@@ -111,11 +111,9 @@ void mark_unsteady(const std::vector<QuantityReader>& readers, const ResultsFile
 }
 
 // Points at which an event never happened seem to tie, but need not.
-void allow_for_unseen_events(const QuantityReader& goal, double tail,
-                             std::vector<RankedPoint>& ranked) {
-  const auto candidate = [](const RankedPoint& one) { return one.standing.may_be_best; };
-  if (std::ranges::count_if(ranked, candidate) < 2) return;
-  for (RankedPoint& one : ranked) {
+void allow_for_unseen_events(const QuantityReader& goal, double tail, Answer& answer) {
+  if (answer.candidates < 2) return;
+  for (RankedPoint& one : answer.ranked) {
     if (one.feasibility == Feasibility::violated) continue;
     one.standing.behind_high =
         std::max(one.standing.behind_high, goal.unseen_probability(one.point, tail));
@@ -139,6 +137,12 @@ void set_differences(std::size_t baseline, const std::vector<Contender>& contend
 }
 
 }  // namespace
+
+std::string Answer::verdict(const RankedPoint& one) const {
+  if (one.feasibility == Feasibility::violated) return "infeasible";
+  if (!one.standing.may_be_best) return "worse";
+  return candidates == 1 && one.is_safe() ? "best" : "may be best";
+}
 
 Answer answer_question(const Question& question, const ResultsFile& file) {
   const Catalogue& catalogue = file.catalogue();
@@ -182,7 +186,8 @@ Answer answer_question(const Question& question, const ResultsFile& file) {
   }
   const std::vector<Standing> standings = screen(contenders, question.maximize, tail);
   for (std::size_t i = 0; i < standings.size(); ++i) answer.ranked[i].standing = standings[i];
-  allow_for_unseen_events(readers.front(), tail, answer.ranked);
+  answer.candidates = std::ranges::count_if(standings, &Standing::may_be_best);
+  allow_for_unseen_events(readers.front(), tail, answer);
   if (question.baseline) set_differences(*question.baseline, contenders, catalogue, answer);
 
   std::ranges::stable_sort(answer.ranked, {}, [&](const RankedPoint& ranked) {

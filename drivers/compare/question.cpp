@@ -1,4 +1,4 @@
-#include "qfarm/drivers/compare_question.hpp"
+#include "qfarm/drivers/compare/question.hpp"
 
 #include <fmt/core.h>
 
