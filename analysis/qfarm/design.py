@@ -46,7 +46,7 @@ class Factor:
             return "true" if level else "false"
         if isinstance(level, str):
             return level
-        return f"{level:.0f}" if 1000 <= abs(level) < 1e9 else f"{level:.{digits}g}"
+        return f"{level:.0f}" if 10 ** (digits - 1) <= abs(level) < 1e9 else f"{level:.{digits}g}"
 
     def within(self, rows: np.ndarray) -> "Factor":
         return Factor(self.name, self.values[rows], self.is_boolean)

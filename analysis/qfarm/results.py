@@ -80,7 +80,7 @@ def one_metric(results: xr.Dataset, pattern: str) -> str:
 
 
 def is_quantile(metric: str) -> bool:
-    return re.fullmatch(r"[^:]+\.[^:]+\.p\d+(_\d+)?(:.*)?", metric) is not None
+    return re.fullmatch(r"[^:]+\.p\d+(_\d+)?(:.*)?", metric) is not None
 
 
 def is_rate_or_share(metric: str) -> bool:

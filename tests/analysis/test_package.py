@@ -321,3 +321,17 @@ def test_a_plot_that_the_file_cannot_give_says_why(troubled):
         with pytest.raises(qfarm.NotAvailable, match=cause):
             make()
     assert pyplot.get_fignums() == []
+
+
+def test_the_quantile_of_a_tally_with_a_plain_name_is_a_quantile(grid):
+    """A C++ model's `tally("stay")` has quantiles such as stay.p90."""
+    renamed = grid.assign_coords(metric=[name.replace(TIME, "stay") for name in grid.metric.values])
+    pd.testing.assert_frame_equal(
+        qfarm.main_effects(renamed, "stay.p90"), qfarm.main_effects(grid, f"{TIME}.p90")
+    )
+
+
+def test_close_levels_keep_their_own_names(grid):
+    close = grid.assign_coords(load=grid["load"] + 1000)
+    table = qfarm.main_effects(close, TIME)
+    assert list(table[table.factor == "load"].level) == ["1000.5", "1000.7"]

@@ -8,6 +8,7 @@ import matplotlib
 import pytest
 import qfarm
 from conftest import BUILD, QFARM
+from qfarm.report.bottleneck import bottleneck
 from qfarm.report.command import main
 from runs import STUDIES, results_of, run_key, stopped_results
 from selenium import webdriver
@@ -179,6 +180,17 @@ def test_a_metric_that_some_points_lack_is_a_warning(report):
     page = report(results_of("disks"), "disk[2].utilization")
     assert "No value at 2 of 3 points" in page.text("#warnings")
     assert "point 2 (disks = 3)" in page.text("#results")
+
+
+def test_a_version_is_named_only_if_it_leads_by_more_than_noise():
+    """Like disks in series are equally busy, but in shared streams one leads at every point."""
+    series = ("service = 0.6", 'arrange = "series"\nservice = "exponential(mean = 0.9)"')
+    with qfarm.open(results_of("disks", edit=series)) as results:
+        busy = results.isel(point=[2] * 4).load()
+    assert "busiest element is disk at" in bottleneck(busy)[0].striptags()
+    for name in ("estimate", "ci_high"):
+        busy[name].loc[{"metric": "disk[1].utilization"}] += 0.09
+    assert "busiest element is disk[1] at" in bottleneck(busy)[0].striptags()
 
 
 def test_copies_at_a_join_are_no_queue(report):

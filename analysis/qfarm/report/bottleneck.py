@@ -28,8 +28,9 @@ def _busiest(results: xr.Dataset) -> Prose:
     used = by_element(results, "utilization")
     # Repairs count as channel-time, so a device that is often down is full well below 100%.
     up = by_element(results, "availability").reindex(columns=used.columns)
-    loads = used / up.where(up > 0, 1)
-    leaders = _leaders(loads)
+    uptime = up.where(up > 0, 1)
+    loads = used / uptime
+    leaders = _leaders(loads, _margins(results, "utilization") / uptime)
     if not leaders:
         return ""
     parts = []
@@ -52,7 +53,7 @@ def _longest_queue(results: xr.Dataset) -> Prose:
     # The copies at a join wait for their siblings, which are held up somewhere else.
     joins = set(_joins(study_tables(results)))
     queues = [element for element in lengths if family(element) not in joins]
-    for element, values, where in _leaders(lengths[queues]):
+    for element, values, where in _leaders(lengths[queues], _margins(results, "queue_length")):
         mean = f"{'up to ' * (len(values) > 1)}{number(values.max())}"
         parts.append(Markup("{}{} (mean length {})").format(name(element), where, mean))
     return Markup("The longest queue is that of {}.").format(joined(parts)) if parts else ""
@@ -64,23 +65,34 @@ def _joins(tables: dict[str, Any]) -> list[str]:
     return [*tables.get("join", {}), *inner]
 
 
-def _leaders(table: pd.DataFrame) -> list[tuple[str, pd.Series, str]]:
-    """The elements that most often have a point's greatest value, with those values.
+def _margins(results: xr.Dataset, measure: str) -> pd.DataFrame:
+    return by_element(results, measure, "ci_high") - by_element(results, measure)
 
-    Noise decides which of several like versions leads, so they go by their common name.
-    """
+
+def _leaders(table: pd.DataFrame, margins: pd.DataFrame) -> list[tuple[str, pd.Series, str]]:
+    """The elements that most often have a point's greatest value, with those values."""
     total = len(table)
     table = table[table.max(axis=1) > 0]
     if table.empty:
         return []
-    leader, greatest = table.idxmax(axis=1), table.max(axis=1)
-    families = leader.map(family)
+    greatest, families = table.max(axis=1), table.idxmax(axis=1).map(family)
     leaders = []
     for each, count in families.value_counts().head(_MOST_NAMED).items():
         where = (
             f" at {counted(count, 'point')}" if count < total else " at every point" * (total > 1)
         )
-        versions = leader[families == each].unique()
-        element = versions[0] if len(versions) == 1 and (count > 3 or total == 1) else each
+        versions = table.loc[families == each, [own for own in table if family(own) == each]]
+        element = _clear_leader(versions, margins.reindex_like(versions)) or each
         leaders.append((str(element), greatest[families == each], where))
     return leaders
+
+
+def _clear_leader(versions: pd.DataFrame, margins: pd.DataFrame) -> str | None:
+    """The version that leads at all these points, and at most of them by more than noise.
+
+    Points share random numbers, so by chance one of several like versions can lead at them all.
+    """
+    leader, *rivals = versions.idxmax(axis=1).unique()
+    others = (versions + margins).drop(columns=leader).max(axis=1)
+    is_clear = (versions[leader] - margins[leader] > others) | (versions.count(axis=1) == 1)
+    return str(leader) if not rivals and is_clear.mean() > 0.5 else None

@@ -88,7 +88,8 @@ class Subject:
         doubt = "" if len(clear) else " But noise could explain this; more replications would tell."
         first, *others = (clear if len(clear) else weights).head(_MOST_NAMED).itertuples()
         if len(data.design.varied) == 1:
-            return Markup("It changes with {}.{}").format(name(first.factor), doubt)
+            verb = "seems to change" if doubt else "changes"
+            return Markup("It {} with {}.{}").format(verb, name(first.factor), doubt)
         words = Markup("{} {} most, with {} of the variance between points").format(
             name(first.factor), "seems to matter" if doubt else "matters", percent(first.share)
         )
