@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <exception>
@@ -17,6 +19,13 @@ void print_overview(std::FILE* stream, const std::vector<Command>& commands) {
     fmt::print(stream, "  {:9}{}\n", command.name, command.summary);
   }
   fmt::print(stream, "\n'qfarm COMMAND --help' gives a command's options and an example.\n");
+}
+
+// A journal could otherwise be opened in the place of a closed one, and get our messages.
+void occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
 }
 
 int dispatch(const std::vector<std::string>& words) {
@@ -46,6 +55,7 @@ int dispatch(const std::vector<std::string>& words) {
 }  // namespace qfarm
 
 int main(int argc, char** argv) {
+  qfarm::occupy_standard_streams();
   try {
     const int code = qfarm::dispatch({argv, argv + argc});
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

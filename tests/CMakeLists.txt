@@ -29,6 +29,7 @@ include(../cmake/SanitizerTests.cmake)
 
 add_library(fragile_plugin MODULE drivers/fragile_plugin.cpp)
 target_link_libraries(fragile_plugin PRIVATE qfarm::kernel)
+add_library(failing_disk MODULE drivers/failing_disk.cpp)
 
 # Each test_*.py drives the built command as a user would.
 set(QFARM_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, h5py and xarray")

@@ -45,8 +45,7 @@ int merge_the_shards(const Arguments& arguments) {
   if (!arguments.has("quiet") && results.complete()) {
     print_summary(results);
     print_remark(fmt::format("Merged {}. Results are in {}.",
-                             counted(outcome.shard_count - outcome.missing.size(), "shard"),
-                             settings.output.string()));
+                             counted(outcome.shards_given, "shard"), settings.output.string()));
   }
   print_doubts(results);
   warn_of_shards(outcome.missing, outcome.shard_count, "missing");

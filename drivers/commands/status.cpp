@@ -57,12 +57,16 @@ std::string describe_status(const RunStatus& status) {
   return line;
 }
 
-void print_for_people(const Statuses& all) {
+void print_for_people(const Statuses& all, const std::filesystem::path& output) {
   for (const auto& [path, status] : all) {
     print_output(printable(path.string() + ": " + describe_status(status)) + '\n');
     if (status.state != RunState::running && status.progress.failed > 0 && exists(path)) {
       print_failures(ResultsFile(path));
     }
+  }
+  if (all.back().first != output) {
+    print_output(printable(output.string()) +
+                 ": not merged yet; squeue shows whether shards or their merge still wait\n");
   }
   if (std::ranges::any_of(all, [](const auto& each) {
         return each.second.state == RunState::stopped || each.second.state == RunState::killed;
@@ -86,7 +90,7 @@ int print_status(const Arguments& arguments) {
   const Format format = chosen_format(arguments);
   const Statuses all = read_statuses(arguments.operands.front());
   if (format == Format::table) {
-    print_for_people(all);
+    print_for_people(all, arguments.operands.front());
   } else {
     print_for_programs(all, format);
   }

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "qfarm/drivers/commands/commands.hpp"
 #include "qfarm/drivers/job_folder.hpp"
@@ -48,6 +49,11 @@ JobScripts plan_scripts(const Arguments& arguments, const Study& study,
 
 // What would stop the job in the night is better said now.
 void check_outputs(const Study& study, RunSettings settings, std::uint32_t array) {
+  // Slurm ends a job without a word if it cannot open the log.
+  if (std::getenv("SBATCH_OUTPUT") == nullptr && ::access(".", W_OK) != 0) {
+    const int error = errno;
+    fail_on_file("write the job's log in", fs::current_path(), error);
+  }
   check_output(study, settings);
   const JobFolder folder(settings.output);
   if (!exists(folder.path())) return;
@@ -67,16 +73,14 @@ fs::path copy_study(const Study& study, const fs::path& folder) {
     File(copy, O_RDONLY).sync();
   }
   fs::path copy = folder / study.file().filename().replace_extension(".toml");
-  const File file(copy, O_WRONLY | O_CREAT | O_EXCL);
-  file.write(study.text());
-  file.sync();  // NFS may report a full disk no sooner
+  write_new_file(copy, study.text());
   return copy;
 }
 
 void submit_scripts(const JobScripts& scripts, const fs::path& folder) {
   const std::uint32_t array = scripts.request.array;
-  write_whole_file(folder / "run.sbatch", scripts.for_run());
-  if (array > 0) write_whole_file(folder / "merge.sbatch", scripts.for_merge());
+  write_new_file(folder / "run.sbatch", scripts.for_run());
+  if (array > 0) write_new_file(folder / "merge.sbatch", scripts.for_merge());
   const std::string job = slurm::submit(folder / "run.sbatch", {});
   if (array == 0) return print_output(fmt::format("Submitted batch job {}\n", job));
   print_output(fmt::format("Submitted batch job {} ({})\n", job, counted(array, "shard")));

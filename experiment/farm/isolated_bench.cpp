@@ -22,7 +22,7 @@ namespace qfarm::farm {
 namespace {
 
 struct ChildReply {
-  enum class Kind : std::uint32_t { entry, failure, death };
+  enum class Kind : std::uint32_t { entry, failure, out_of_memory, death };
 
   Kind kind = Kind::entry;
   std::uint32_t value = 0;  ///< the size of what follows, or a wait status
@@ -66,6 +66,9 @@ void give_own_cpus_to(pid_t process) {
     bytes.resize(sizeof reply);
     try {
       bench.perform(task, bytes);
+    } catch (const std::bad_alloc&) {
+      reply.kind = ChildReply::Kind::out_of_memory;
+      bytes.resize(sizeof reply);
     } catch (const std::exception& error) {
       reply.kind = ChildReply::Kind::failure;
       bytes.replace(sizeof reply, std::string::npos, error.what());
@@ -165,6 +168,7 @@ bool IsolatedBench::perform(const Task& task, std::string& entries) {
       std::string bytes(reply.value, '\0');
       if (!receive(bytes.data(), bytes.size())) return false;
       is_busy_ = false;
+      if (reply.kind == ChildReply::Kind::out_of_memory) throw std::bad_alloc();
       if (reply.kind == ChildReply::Kind::failure) throw IoError(bytes);
       if (!JournalEntry::check(bytes)) fail_to_isolate("it sent a damaged result");
       entries += bytes;

@@ -1,5 +1,6 @@
 #include "qfarm/experiment/farm/launch.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <omp.h>
 #include <unistd.h>
@@ -20,8 +21,26 @@ long count_in_environment(const char* name) {
   return text == nullptr ? 0 : std::clamp(std::strtol(text, nullptr, 10), 0L, 1L << 20);
 }
 
+// `srun -n 4 --pty bash` counts four tasks, but only one runs what is typed. Steps started from
+// that shell inherit the variable, but not the terminal.
+bool is_started_from_interactive_job() {
+  if (!is_in_environment("SLURM_PTY_PORT") || ::getsid(0) == ::getpid()) return false;
+  const int terminal = ::open("/dev/tty", O_RDONLY | O_CLOEXEC);
+  return terminal >= 0 && ::close(terminal) == 0;
+}
+
+/// 0 if no launcher says.
+long copies_started() {
+  // mpirun starts its own daemons with srun, so its count comes first.
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (const long count = count_in_environment(name); count > 0) return count;
+  }
+  return is_started_from_interactive_job() ? 1 : count_in_environment("SLURM_STEP_NUM_TASKS");
+}
+
 // Slurm's is a list such as "2(x3),1", of which the first will do.
 long ranks_on_this_node() {
+  if (copies_started() == 1) return 1;
   return std::max({1L, count_in_environment("OMPI_COMM_WORLD_LOCAL_SIZE"),
                    count_in_environment("MPI_LOCALNRANKS"),
                    count_in_environment("SLURM_STEP_TASKS_PER_NODE")});
@@ -37,17 +56,14 @@ long cpus_of_this_node() {
 
 bool is_built_with_mpi() { return QFARM_WITH_MPI; }
 
-bool is_under_launcher() {
+bool has_other_ranks() {
+  if (copies_started() == 1) return false;
   return is_in_environment("OMPI_COMM_WORLD_SIZE") || is_in_environment("PMIX_RANK") ||
          is_in_environment("PMI_RANK");
 }
 
 void check_launch(int ranks, const std::string& command) {
-  const long by_mpirun =
-      std::max(count_in_environment("OMPI_COMM_WORLD_SIZE"), count_in_environment("PMI_SIZE"));
-  const long by_srun = count_in_environment("SLURM_STEP_NUM_TASKS");
-  // mpirun starts its own daemons with srun, so its count comes first.
-  const long copies = by_mpirun > 0 ? by_mpirun : by_srun;
+  const long copies = copies_started();
   if (ranks > 1 || copies <= 1) return;
   const std::string problem =
       fmt::format("{} copies of qfarm were started that cannot reach each other", copies);

@@ -8,7 +8,8 @@
 namespace qfarm::farm {
 
 bool is_built_with_mpi();
-bool is_under_launcher();
+/// A launcher has started several copies of this process, and offers MPI a way to join them.
+bool has_other_ranks();
 
 /// Throws Refusal, with the right way to start `command`, if several copies of this process were
 /// started that cannot reach each other. `ranks` is how many MPI has found.

@@ -66,7 +66,6 @@ class ShardSet {
       throw Refusal(fmt::format("{} and {} are both shard {}; give each shard once",
                                 known->second.string(), path, catalogue.shard.text()));
     }
-    if (!results.complete()) incomplete_.push_back(catalogue.shard.index);
   }
 
   const std::map<std::uint32_t, std::filesystem::path>& paths() const { return paths_; }
@@ -80,11 +79,29 @@ class ShardSet {
     return whole;
   }
 
-  MergeOutcome gaps() const {
-    MergeOutcome outcome{.shard_count = first_.shard.count, .incomplete = incomplete_};
-    std::ranges::sort(outcome.incomplete);
+  MergeOutcome without_gaps() const {
+    return {.shard_count = first_.shard.count, .shards_given = paths_.size()};
+  }
+
+  /// An earlier merge or run may have brought what a shard that is not here holds.
+  MergeOutcome gaps_in(const Catalogue& whole, const Archive& archive) const {
+    MergeOutcome outcome = without_gaps();
+    const farm::Share share(first_);
+    std::vector<bool> is_lacking(outcome.shard_count);
+    for (std::size_t point = 0; point < whole.points.size(); ++point) {
+      const PointEntry& entry = whole.points[point];
+      if (!entry.settled || entry.layout == PointEntry::no_layout) {
+        is_lacking[share.owner(point, 0)] = true;
+      }
+      const std::uint32_t end = std::min(entry.replications, archive.extent(point) + share.step());
+      for (std::uint32_t replication = 0; replication < end; ++replication) {
+        if (archive.status(point, replication) != Status::not_run) continue;
+        is_lacking[share.owner(point, replication)] = true;
+      }
+    }
     for (std::uint32_t shard = 0; shard < outcome.shard_count; ++shard) {
-      if (!paths_.contains(shard)) outcome.missing.push_back(shard);
+      if (!is_lacking[shard]) continue;
+      (paths_.contains(shard) ? outcome.incomplete : outcome.missing).push_back(shard);
     }
     return outcome;
   }
@@ -92,7 +109,6 @@ class ShardSet {
  private:
   Catalogue first_;
   std::map<std::uint32_t, std::filesystem::path> paths_;
-  std::vector<std::uint32_t> incomplete_;
 };
 
 ShardSet read_shards(const MergeSettings& settings) {
@@ -110,17 +126,6 @@ ShardSet read_shards(const MergeSettings& settings) {
   return shards;
 }
 
-bool has_all_replications(const Catalogue& catalogue, const Archive& archive) {
-  for (std::size_t point = 0; point < catalogue.points.size(); ++point) {
-    const PointEntry& entry = catalogue.points[point];
-    if (!entry.settled || entry.layout == PointEntry::no_layout) return false;
-    for (std::uint32_t replication = 0; replication < entry.replications; ++replication) {
-      if (archive.status(point, replication) == Status::not_run) return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace
 
 MergeOutcome merge_shards(const MergeSettings& settings) {
@@ -136,11 +141,12 @@ MergeOutcome merge_shards(const MergeSettings& settings) {
   ClaimedOutput output(settings.output, catalogue, settings.on_warning);
   const farm::Pulse pulse(output.folder());
   output.gather(settings.force, settle);
-  if (output.is_final()) return shards.gaps();
+  if (output.is_final()) return shards.without_gaps();
   for (const auto& [index, path] : shards.paths()) output.take(ResultsFile(path));
   output.settle_all(settle);
-  output.commit(has_all_replications(catalogue, output.archive()));
-  return shards.gaps();
+  MergeOutcome outcome = shards.gaps_in(catalogue, output.archive());
+  output.commit(outcome.missing.empty() && outcome.incomplete.empty());
+  return outcome;
 }
 
 }  // namespace qfarm

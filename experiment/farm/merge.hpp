@@ -14,9 +14,10 @@ struct MergeSettings {
   Notify on_warning;
 };
 
-/// Shards are given by their numbers.
+/// The lists have the numbers of the shards whose work the output still lacks.
 struct MergeOutcome {
   std::uint32_t shard_count = 0;
+  std::size_t shards_given = 0;
   std::vector<std::uint32_t> missing;
   std::vector<std::uint32_t> incomplete;
 };

@@ -1,7 +1,9 @@
 #include "qfarm/experiment/farm/ranks.hpp"
 
+#include <atomic>
 #include <chrono>
 #include <climits>
+#include <cstdio>
 #include <cstdlib>
 #include <list>
 #include <thread>
@@ -16,6 +18,21 @@
 namespace qfarm::farm {
 
 #if QFARM_WITH_MPI
+
+namespace {
+
+std::atomic<bool> is_in_a_run{false};
+
+// OpenMP's library calls exit if it cannot start a thread. MPI_Finalize would then wait for ranks
+// that wait for this one; without it, the launcher ends them.
+void finalize_mpi() {
+  if (is_in_a_run) return;
+  int is_finalized = 0;
+  MPI_Finalized(&is_finalized);
+  if (is_finalized == 0) MPI_Finalize();
+}
+
+}  // namespace
 
 // Return codes are not looked at: MPI's default handler ends the whole job on an error, and the
 // journal makes that safe.
@@ -42,15 +59,16 @@ Ranks::Ranks() {
   MPI_Initialized(&is_started);
   int granted = 0;
   if (is_started == 0) {
-    // Without a launcher MPI_Init is slow, and fails where there is no ssh.
-    if (!is_under_launcher()) return;
+    // Alone, MPI_Init is slow, and fails where there is no ssh or it is the second in a Slurm step.
+    if (!has_other_ranks()) return;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
-    std::atexit([] { MPI_Finalize(); });
+    std::atexit(finalize_mpi);
   }
   MPI_Query_thread(&granted);
   if (granted < MPI_THREAD_FUNNELED) {
     throw Refusal("MPI does not allow threads here; qfarm needs MPI_THREAD_FUNNELED");
   }
+  is_in_a_run = true;
   link_ = std::make_unique<Link>();
   MPI_Comm_dup(MPI_COMM_WORLD, &link_->ranks);
   MPI_Comm_set_errhandler(link_->ranks, MPI_ERRORS_ARE_FATAL);
@@ -64,6 +82,13 @@ Ranks::~Ranks() {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   MPI_Comm_free(&link_->ranks);
+  is_in_a_run = false;
+}
+
+void Ranks::abort(const std::string& cause) {
+  std::fprintf(stderr, "rank %d: %s\n", rank_, cause.c_str());
+  MPI_Abort(link_->ranks, EXIT_FAILURE);
+  std::_Exit(EXIT_FAILURE);
 }
 
 void Ranks::send(int to, std::string bytes) {
@@ -103,6 +128,7 @@ Ranks::~Ranks() = default;
 void Ranks::send(int, std::string) { throw std::logic_error("there is no other rank"); }
 std::optional<Ranks::Message> Ranks::try_receive() { return std::nullopt; }
 bool Ranks::is_sending() const { return false; }
+void Ranks::abort(const std::string&) { throw std::logic_error("there is no other rank"); }
 
 #endif
 

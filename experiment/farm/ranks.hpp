@@ -15,7 +15,7 @@ class Ranks {
     std::string bytes;
   };
 
-  /// Starts MPI if a launcher is there and the program has not. It then ends as the program exits.
+  /// Starts MPI if there are other ranks and the program has not. It ends as the program exits.
   Ranks();
   Ranks(const Ranks&) = delete;
   Ranks& operator=(const Ranks&) = delete;
@@ -31,6 +31,8 @@ class Ranks {
   Message receive();
   /// Such messages need calls of `try_receive` to move on.
   bool is_sending() const;
+  /// Prints the cause and ends all ranks, for a rank that the others would wait for in vain.
+  [[noreturn]] void abort(const std::string& cause);
 
  private:
   struct Link;

@@ -76,15 +76,21 @@ class RankRun {
     // Copies that cannot reach each other are fine as shards, each with its own output.
     if (settings_.shard.count == 1) check_launch(ranks.size(), settings_.command);
     if (ranks.rank() == 0) return lead(ranks);
-    ranks.send(0, greeting_.encode());
-    const auto workers = ByteReader(ranks.receive().bytes).get<std::uint32_t>();
-    if (workers == 0) return {};
-    crew_->start(workers);
-    follow_coordinator(ranks, *crew_);
+    follow(ranks);
     return {};
   }
 
  private:
+  void follow(Ranks& ranks) try {
+    ranks.send(0, greeting_.encode());
+    const auto workers = ByteReader(ranks.receive().bytes).get<std::uint32_t>();
+    if (workers == 0) return;
+    crew_->start(workers);
+    follow_coordinator(ranks, *crew_);
+  } catch (const std::exception& error) {
+    ranks.abort(error.what());
+  }
+
   void prepare(const std::function<Study()>& load) {
     try {
       const Study& study = study_.emplace(load());
@@ -118,8 +124,7 @@ class RankRun {
       } else if (greeting.study_digest != greeting_.study_digest) {
         problem = fmt::format(
             "rank {} has another study or shard than rank 0; all nodes must see the same study, "
-            "input "
-            "files, plugins and qfarm",
+            "input files, plugins and qfarm. To give each task its own shard, use srun --mpi=none",
             message.from);
       }
     }
@@ -154,7 +159,10 @@ class RankRun {
     try {
       const std::uint32_t workers = hear_greetings(ranks);
       claim_output();
-      if (!output_->is_final()) scheduler.emplace(*study_, catalogue_, output_->archive(), workers);
+      if (!output_->is_final()) {
+        scheduler.emplace(*study_, catalogue_, output_->archive(), workers);
+        crew_->start(workers);
+      }
     } catch (...) {
       announce_workers(ranks, 0);
       throw;
@@ -177,7 +185,6 @@ class RankRun {
       outcome.progress.seconds = seconds_so_far() - start;
       pulse_->set(outcome.progress);
     };
-    crew_->start(scheduler.progress().workers);
     Coordinator coordinator(ranks, *crew_, scheduler, output_->archive());
     coordinator.run([&] {
       take_stock();

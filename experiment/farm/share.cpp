@@ -19,10 +19,15 @@ Share::Share(const Catalogue& catalogue)
 std::uint64_t Share::first(std::size_t point) const {
   const std::uint64_t count = shard_.count;
   if (!whole_points_) return (shard_.index + count - point * spacing_ % count) % count;
-  // Each round starts one shard later, or one shard could get the dearest level of the last factor
-  // every time.
-  const bool is_ours = (point + point / count) % count == shard_.index;
-  return is_ours ? 0 : std::numeric_limits<std::uint32_t>::max();
+  return owner(point, 0) == shard_.index ? 0 : std::numeric_limits<std::uint32_t>::max();
+}
+
+std::uint32_t Share::owner(std::size_t point, std::uint64_t replication) const {
+  // Each round of whole points starts one shard later, or one shard could get the dearest level of
+  // the last factor every time.
+  const std::uint64_t turn =
+      whole_points_ ? point + point / shard_.count : point * spacing_ + replication;
+  return static_cast<std::uint32_t>(turn % shard_.count);
 }
 
 std::uint64_t Share::count(std::size_t point, std::uint32_t replications) const {

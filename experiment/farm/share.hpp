@@ -14,6 +14,8 @@ class Share {
   std::uint32_t step() const { return whole_points_ ? 1 : shard_.count; }
   /// How many of the point's first `replications` the shard has.
   std::uint64_t count(std::size_t point, std::uint32_t replications) const;
+  /// The index of the shard that has this replication.
+  std::uint32_t owner(std::size_t point, std::uint64_t replication) const;
 
  private:
   Shard shard_;

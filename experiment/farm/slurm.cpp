@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -15,9 +17,27 @@ namespace {
 
 constexpr int command_not_found = 127;
 
+// sbatch passes the whole environment on. Called from inside a job, it would make the new job take
+// the ranks, CPUs and array of the old one for its own.
+std::string forget_this_job() {
+  if (std::getenv("SLURM_JOB_ID") == nullptr) return "";
+  std::string lines;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    const auto begins = [&](std::initializer_list<std::string_view> prefixes) {
+      return std::ranges::any_of(prefixes, [&](auto each) { return variable.starts_with(each); });
+    };
+    if (begins({"SLURM_", "PMI_", "PMIX_RANK", "PMIX_NAMESPACE", "PMIX_SERVER_"}) &&
+        !begins({"SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT"})) {
+      lines += fmt::format("unset {}; ", shell_word(variable.substr(0, variable.find('='))));
+    }
+  }
+  return lines;
+}
+
 std::string output_of(const std::vector<std::string>& words) {
   std::fflush(nullptr);
-  std::FILE* pipe = ::popen(("exec " + shell_words(words)).c_str(), "re");
+  std::FILE* pipe = ::popen((forget_this_job() + "exec " + shell_words(words)).c_str(), "re");
   if (pipe == nullptr) fail_on_file("run", words.front(), errno);
   std::string output;
   for (int byte = 0; (byte = std::fgetc(pipe)) != EOF;) output += static_cast<char>(byte);

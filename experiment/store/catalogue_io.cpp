@@ -218,6 +218,10 @@ Catalogue read_catalogue(const hdf5::File& file, const std::filesystem::path& pa
   return catalogue;
 } catch (const Refusal&) {
   throw;
+} catch (const IoError&) {
+  throw;
+} catch (const std::bad_alloc&) {
+  throw;
 } catch (const std::exception& error) {
   throw Refusal(fmt::format("{} is damaged: its description of the study makes no sense ({})",
                             path.string(), error.what()));

@@ -51,6 +51,19 @@ void File::sync() const {
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail_on_file("write", path_, errno);
 }
 
+bool File::is_still_named() const {
+  struct stat named {};
+  struct stat opened {};
+  return ::stat(path_.c_str(), &named) == 0 && ::fstat(descriptor_, &opened) == 0 &&
+         named.st_ino == opened.st_ino;
+}
+
+bool File::is_removed() const {
+  struct stat facts {};
+  // Not every file system counts links.
+  return ::fstat(descriptor_, &facts) == 0 && facts.st_nlink == 0 && !is_still_named();
+}
+
 void fail_on_file(std::string_view action, const std::filesystem::path& path, int error) {
   const bool is_full = error == ENOSPC || error == EDQUOT || error == EFBIG;
   throw IoError(fmt::format(
@@ -60,15 +73,10 @@ void fail_on_file(std::string_view action, const std::filesystem::path& path, in
               : ""));
 }
 
-std::string read_whole_file(const std::filesystem::path& path) {
-  const File file(path, O_RDONLY);
-  std::string bytes(file.size(), '\0');
-  bytes.resize(file.read_at(0, bytes));
-  return bytes;
-}
-
-void write_whole_file(const std::filesystem::path& path, std::string_view bytes) {
-  File(path, O_WRONLY | O_CREAT | O_TRUNC).write(bytes);
+void write_new_file(const std::filesystem::path& path, std::string_view bytes) {
+  const File file(path, O_WRONLY | O_CREAT | O_EXCL);
+  file.write(bytes);
+  file.sync();
 }
 
 bool make_folder(const std::filesystem::path& path) {

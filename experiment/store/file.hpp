@@ -17,12 +17,17 @@ class File {
   File& operator=(const File&) = delete;
   ~File();
 
+  const std::filesystem::path& path() const { return path_; }
   int descriptor() const { return descriptor_; }
   std::uint64_t size() const;
   /// Fills `target`, unless the file ends first. Returns how many bytes it read.
   std::size_t read_at(std::uint64_t offset, std::span<char> target) const;
   void write(std::string_view bytes) const;
   void sync() const;
+  /// False once its path has been removed, or given to another file.
+  bool is_still_named() const;
+  /// No folder holds it any more, so its contents go when it is closed.
+  bool is_removed() const;
 
  private:
   std::filesystem::path path_;
@@ -33,8 +38,8 @@ class File {
 [[noreturn]] void fail_on_file(std::string_view action, const std::filesystem::path& path,
                                int error);
 
-std::string read_whole_file(const std::filesystem::path& path);
-void write_whole_file(const std::filesystem::path& path, std::string_view bytes);
+/// Creates the file and syncs it, since NFS may report a full disk no sooner.
+void write_new_file(const std::filesystem::path& path, std::string_view bytes);
 /// Returns false if it was there already.
 bool make_folder(const std::filesystem::path& path);
 void rename_file(const std::filesystem::path& from, const std::filesystem::path& to);

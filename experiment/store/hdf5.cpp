@@ -21,19 +21,27 @@ class Handle {
   struct Origin {
     std::filesystem::path path;
     bool is_output = false;
+    std::string failed_close;  ///< the cause of the first, which a destructor could not throw
   };
 
-  Handle(hid_t id, Origin origin) : origin_(std::move(origin)), id_(check(id)) {}
+  Handle(hid_t id, std::shared_ptr<Origin> origin) : origin_(std::move(origin)), id_(check(id)) {}
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
+    if (id_ >= 0 && H5Idec_ref(id_) < 0 && origin_->failed_close.empty()) {
+      origin_->failed_close = innermost_error();
+    }
   }
 
   hid_t id() const { return id_; }
   Handle own(hid_t id) const { return {id, origin_}; }
   std::shared_ptr<Handle> share(hid_t id) const { return std::make_shared<Handle>(id, origin_); }
-  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+
+  /// Closing a dataset may write, so the file is sound only if all of that went well too.
+  void close_file() {
+    if (!origin_->failed_close.empty()) fail(origin_->failed_close);
+    check(H5Fclose(std::exchange(id_, H5I_INVALID_HID)));
+  }
 
   template <class Result>
   Result check(Result result) const {
@@ -47,10 +55,10 @@ class Handle {
     if (const std::size_t at = cause.rfind(mark); at != std::string::npos) {
       int error = 0;
       std::from_chars(cause.data() + at + mark.size(), cause.data() + cause.size(), error);
-      if (error > 0) fail_on_file(origin_.is_output ? "write" : "read", origin_.path, error);
+      if (error > 0) fail_on_file(origin_->is_output ? "write" : "read", origin_->path, error);
     }
-    const std::string path = origin_.path.string();
-    if (origin_.is_output) throw IoError(fmt::format("cannot write {}: {}", path, cause));
+    const std::string path = origin_->path.string();
+    if (origin_->is_output) throw IoError(fmt::format("cannot write {}: {}", path, cause));
     throw Refusal(fmt::format("{} is truncated or damaged ({})", path, cause));
   }
 
@@ -65,7 +73,7 @@ class Handle {
     return cause;
   }
 
-  Origin origin_;
+  std::shared_ptr<Origin> origin_;
   hid_t id_;
 };
 
@@ -76,10 +84,13 @@ constexpr std::size_t conversion_bytes = 16 << 10;
 constexpr std::size_t chunk_cache_bytes = 16 << 20;
 constexpr std::size_t chunk_cache_slots = 10007;
 
-void start_library() {
+/// Every use of the library begins here.
+Handle file_access(const std::filesystem::path& path, bool is_output) {
   // The library's own handler at exit crashes on a file that a full disk kept it from closing.
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  return {H5Pcreate(H5P_FILE_ACCESS),
+          std::make_shared<Handle::Origin>(Handle::Origin{path, is_output})};
 }
 
 hid_t text_type() {
@@ -248,14 +259,14 @@ void Dataset::attach(const Dataset& scale, std::size_t axis) const {
 // HDF5's own locks are off, since some cluster file systems refuse them, and a results file is
 // never changed once it has its name.
 File File::create(const std::filesystem::path& path) {
-  start_library();
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS), {path, true});
+  const Handle access = file_access(path, true);
   access.check(H5Pset_file_locking(access.id(), false, true));
   access.check(H5Pset_fclose_degree(access.id(), H5F_CLOSE_SEMI));
   // The format of HDF5 1.8 has checksums on its metadata, and every reader knows it.
   access.check(H5Pset_libver_bounds(access.id(), H5F_LIBVER_V18, H5F_LIBVER_V18));
-  // Chunks are written whole. Without a cache, a failure shows in the call that caused it.
+  // Chunks are written whole. Without buffers, a failure shows in the call that caused it.
   access.check(H5Pset_cache(access.id(), 0, 0, 0, 1));
+  access.check(H5Pset_sieve_buf_size(access.id(), 0));
   const Handle creation = access.own(H5Pcreate(H5P_FILE_CREATE));
   creation.check(H5Pset_link_creation_order(creation.id(), creation_order));
   creation.check(H5Pset_attr_creation_order(creation.id(), creation_order));
@@ -265,8 +276,7 @@ File File::create(const std::filesystem::path& path) {
 }
 
 File File::open(const std::filesystem::path& path) {
-  start_library();
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS), {path, false});
+  const Handle access = file_access(path, false);
   access.check(H5Pset_file_locking(access.id(), false, true));
   access.check(H5Pset_cache(access.id(), 0, chunk_cache_slots, chunk_cache_bytes, 0));
   File file;
@@ -275,8 +285,8 @@ File File::open(const std::filesystem::path& path) {
 }
 
 bool File::has_signature(const std::filesystem::path& path) {
-  start_library();
-  return H5Fis_hdf5(path.c_str()) > 0;
+  const Handle access = file_access(path, false);
+  return access.check(H5Fis_hdf5(path.c_str())) > 0;
 }
 
 Dataset File::add(const std::string& name, Type type, const Shape& shape,
@@ -312,6 +322,6 @@ Dataset File::dataset(const std::string& name) const {
   return dataset;
 }
 
-void File::close() { handle_->check(H5Fclose(handle_->release())); }
+void File::close() { handle_->close_file(); }
 
 }  // namespace qfarm::hdf5

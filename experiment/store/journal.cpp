@@ -40,6 +40,10 @@ void JournalWriter::flush() {
   }
   const auto now = std::chrono::steady_clock::now();
   if (synced_ == written_ || now - last_sync_ < time_between_syncs) return;
+  if (file_.is_removed()) {
+    throw IoError(fmt::format("{} was removed while in use; the same command redoes what it held",
+                              file_.path().string()));
+  }
   last_sync_ = now;
   synced_ = written_;
   syncing_ = std::async(std::launch::async, [this] { file_.sync(); });
@@ -51,8 +55,7 @@ void JournalWriter::sync() {
   if (std::exchange(synced_, written_) != written_) file_.sync();
 }
 
-JournalReader::JournalReader(const std::filesystem::path& path)
-    : path_(path), file_(path, O_RDONLY) {}
+JournalReader::JournalReader(const std::filesystem::path& path) : file_(path, O_RDONLY) {}
 
 std::string_view JournalReader::window(std::uint64_t offset, std::size_t least) {
   if (offset < window_start_ || offset + least > window_start_ + window_.size()) {
@@ -73,7 +76,7 @@ std::optional<JournalEntry> JournalReader::try_at(std::uint64_t offset) {
 JournalEntry JournalReader::at(std::uint64_t offset) {
   if (const auto entry = try_at(offset)) return *entry;
   throw IoError(fmt::format("{} was damaged while in use; the same command redoes what it lost",
-                            path_.string()));
+                            file_.path().string()));
 }
 
 std::uint64_t JournalReader::scan(const Visit& visit) {
@@ -90,7 +93,7 @@ std::uint64_t JournalReader::scan(const Visit& visit) {
     } else if (entry->version() > journal_version) {
       throw Refusal(fmt::format(
           "{} is a journal of format {}, and this qfarm reads up to {}; use a newer qfarm",
-          path_.string(), entry->version(), journal_version));
+          file_.path().string(), entry->version(), journal_version));
     }
     offset += entry->bytes().size();
   }

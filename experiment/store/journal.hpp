@@ -49,7 +49,6 @@ class JournalReader {
   std::optional<JournalEntry> try_at(std::uint64_t offset);
   std::string_view window(std::uint64_t offset, std::size_t least);
 
-  std::filesystem::path path_;
   File file_;
   std::string window_;
   std::uint64_t window_start_ = 0;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "qfarm/experiment/errors.hpp"
 #include "qfarm/experiment/store/results_writer.hpp"
@@ -33,6 +34,13 @@ std::string why_unwanted(const Catalogue& old, const Catalogue& now) {
     return fmt::format("its seed is {}, not {}", old.options.seed, now.options.seed);
   }
   return "a level is gone, or the model, its metrics, an input file or a plugin has changed";
+}
+
+[[noreturn]] void fail_on_lost_claim(const fs::path& path) {
+  throw IoError(
+      fmt::format("{} was not written: its lock was removed, or taken by another run "
+                  "while this one stood still",
+                  path.string()));
 }
 
 }  // namespace
@@ -185,7 +193,6 @@ void ClaimedOutput::salvage(const fs::path& aside) {
 }
 
 void ClaimedOutput::take(const ResultsFile& results) {
-  if (!results.has_observations()) return;
   const std::vector<PointEntry>& points = results.catalogue().points;
   std::string bytes;
   for (std::size_t point = 0; point < points.size(); ++point) {
@@ -199,6 +206,7 @@ void ClaimedOutput::take(const ResultsFile& results) {
     if (results.health()[point].finished > 0) {
       catalogue_.set_layout(*ours, results.catalogue().layout(point));
     }
+    if (!results.has_observations()) continue;
     if (const std::optional<WarmupChoice> warmup = results.warmup(point)) add(*warmup);
     results.for_each_record(point, add);
   }
@@ -206,16 +214,19 @@ void ClaimedOutput::take(const ResultsFile& results) {
 
 void ClaimedOutput::commit(bool complete) {
   archive_->sync();
-  if (!lock_.is_held()) {
-    throw IoError(
-        fmt::format("{} was not written: its lock was removed, or taken by another run "
-                    "while this one stood still",
-                    path_.string()));
-  }
+  if (!lock_.is_held()) fail_on_lost_claim(path_);
   catalogue_.sort_layouts();
-  write_results(folder_.draft(), catalogue_, *archive_, complete);
-  File(folder_.draft(), O_RDWR).sync();
-  rename_file(folder_.draft(), path_);
+  // A run that was taken for dead may wake up, and write on in the draft that it has open.
+  ::unlink(folder_.draft().c_str());
+  // Opened first, so that its sync learns of every write that fails in the background.
+  const File draft(folder_.draft(), O_RDWR | O_CREAT);
+  write_results(draft.path(), catalogue_, *archive_, complete);
+  if (std::error_code ignored; exists(path_, ignored)) {
+    permissions(draft.path(), fs::status(path_).permissions(), ignored);
+  }
+  draft.sync();
+  if (!lock_.is_held() || !draft.is_still_named()) fail_on_lost_claim(path_);
+  rename_file(draft.path(), path_);
   sync_name(path_);
   if (!complete || !holds_observations(catalogue_)) return;
   archive_.reset();

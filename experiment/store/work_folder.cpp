@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/chrono.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -29,13 +28,6 @@ struct flock whole_file_lock() {
   lock.l_type = F_WRLCK;
   lock.l_whence = SEEK_SET;
   return lock;
-}
-
-bool still_names(const std::filesystem::path& path, const File& file) {
-  struct stat named {};
-  struct stat opened {};
-  return ::stat(path.c_str(), &named) == 0 && ::fstat(file.descriptor(), &opened) == 0 &&
-         named.st_ino == opened.st_ino;
 }
 
 }  // namespace
@@ -74,11 +66,10 @@ std::optional<Heartbeat> WorkFolder::heartbeat() const {
 }
 
 void WorkFolder::beat(const Progress& progress, bool ended) const {
-  write_whole_file(
-      path_ / "progress.new",
-      fmt::format("{} {} {} {:d} {} {} {} {} {:.3f} {}\n", host_name(), ::getpid(),
-                  std::time(nullptr), ended, progress.finished, progress.total, progress.failed,
-                  progress.reused, progress.seconds, progress.workers));
+  File(path_ / "progress.new", O_WRONLY | O_CREAT | O_TRUNC)
+      .write(fmt::format("{} {} {} {:d} {} {} {} {} {:.3f} {}\n", host_name(), ::getpid(),
+                         std::time(nullptr), ended, progress.finished, progress.total,
+                         progress.failed, progress.reused, progress.seconds, progress.workers));
   rename_file(path_ / "progress.new", path_ / "progress");
 }
 
@@ -143,16 +134,16 @@ bool WorkLock::try_lock() {
   struct flock lock = whole_file_lock();
   const bool locks_work = ::fcntl(file_->descriptor(), F_OFD_SETLK, &lock) == 0;
   if (!locks_work && (errno == EAGAIN || errno == EACCES)) {
-    if (folder_.has_lock_of_dead_host() && still_names(path, *file_)) std::filesystem::remove(path);
+    if (folder_.has_lock_of_dead_host() && file_->is_still_named()) std::filesystem::remove(path);
     return false;
   }
   // The last holder may have removed the file between our opening and locking it.
-  if (!still_names(path, *file_)) return false;
+  if (!file_->is_still_named()) return false;
   if (folder_.beats_unseen(locks_work)) file_.reset();
   return file_ != nullptr;
 }
 
-bool WorkLock::is_held() const { return still_names(folder_.path() / "lock", *file_); }
+bool WorkLock::is_held() const { return file_->is_still_named(); }
 
 WorkLock::~WorkLock() {
   if (!is_held()) return;

@@ -1,6 +1,7 @@
 """`qfarm submit` and the scripts in cluster/, on a real Slurm."""
 
 import os
+import pty
 import re
 import shutil
 import signal
@@ -193,6 +194,33 @@ def test_the_tasks_of_one_srun_may_each_run_a_shard(qfarm, slurm, check_against_
     slurm("srun", "-n2", "sh", "-c", "qfarm run s.toml --shard $SLURM_PROCID/2")
     qfarm("merge", "-o", "s.h5", "s.shard0of2.h5", "s.shard1of2.h5")
     check_against_local_run("s.toml")
+
+
+def type_into_interactive_job(slurm, mpi, lines):
+    script = f"[ $SLURM_PROCID = 0 ] || exit 0; set -e; ({lines}) > typed.log 2>&1"
+    screen, terminal = pty.openpty()
+    with open(screen, "rb"), open(terminal, "rb"):
+        command = ["srun", f"--mpi={mpi}", "-n2", "--pty", "bash", "-c", script]
+        done = subprocess.run(command, env=slurm.environment, stdin=terminal, timeout=240)
+    with open("typed.log") as log:
+        said = log.read()
+    assert done.returncode == 0, said
+    return said
+
+
+@pytest.mark.parametrize("mpi", ["none", pytest.param("pmix", marks=needs_mpi)])
+def test_an_interactive_job_runs_and_submits_studies(slurm, check_against_local_run, mpi):
+    lines = "qfarm run s.toml -o a.h5; qfarm run s.toml -o b.h5; qfarm submit s.toml"
+    said = type_into_interactive_job(slurm, mpi, lines)
+    assert said.count(f"on {min(2, len(os.sched_getaffinity(0)))} thread") == 2
+    check_against_local_run("s.toml")
+
+
+@needs_mpi
+@pytest.mark.parametrize("launcher", ["srun --overlap --mpi=pmix", "mpirun --bind-to none"])
+def test_an_interactive_job_starts_ranks(slurm, launcher):
+    said = type_into_interactive_job(slurm, "none", f"{launcher} -n 2 qfarm run s.toml")
+    assert "in 2 ranks" in said
 
 
 def test_what_slurm_refuses_is_exit_1(qfarm, slurm):

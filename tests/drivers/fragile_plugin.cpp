@@ -41,6 +41,7 @@ QFARM_PLUGIN(registry) {
   registry.add(fragile_law("aborts", [] { std::abort(); }));
   registry.add(fragile_law("exits", [] { std::exit(0); }));
   registry.add(fragile_law("throws", [] { throw std::runtime_error("a bad draw"); }));
+  registry.add(fragile_law("lacks_memory", [] { throw std::bad_alloc(); }));
   registry.add(fragile_law("hangs", [] { ::pause(); }));
   registry.add(fragile_law("waits_for_gate", [] {
     while (::access("gate", F_OK) != 0) ::usleep(20'000);

@@ -61,6 +61,23 @@ def test_merge_says_which_shards_are_missing_or_incomplete(qfarm, shards, tmp_pa
     assert_same(tmp_path / "s.h5", tmp_path / "whole.h5")
 
 
+@pytest.mark.parametrize("plan", ["plain", "warmup", "precision"])
+@pytest.mark.parametrize("keep", ["true", "false"])
+def test_shards_may_be_merged_one_at_a_time(qfarm, shards, tmp_path, plan, keep):
+    first, second, third = shards(sweep(f"keep_observations = {keep}\n{PLANS[plan]}"), 3)
+    assert "shards 0,2 of 3 are missing" in qfarm("merge", "-o", "s.h5", second, code=75).stderr
+    assert "shard 2 of 3 is missing" in qfarm("merge", "-o", "s.h5", first, code=75).stderr
+    assert "missing" not in qfarm("merge", "-o", "s.h5", third).stderr
+    assert_same(tmp_path / "s.h5", tmp_path / "whole.h5")
+
+
+def test_status_says_that_finished_shards_are_not_yet_merged(qfarm, tmp_path):
+    (tmp_path / "s.toml").write_text(sweep())
+    (tmp_path / "s.h5.slurm").mkdir()
+    qfarm("run", "s.toml", "--shard", "0/2", "-o", "s.h5.slurm/shard0of2.h5")
+    assert "\ns.h5: not merged yet" in qfarm("status", "s.h5").stdout
+
+
 @pytest.mark.parametrize(
     ("text", "shard", "cause"),
     [

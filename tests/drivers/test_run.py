@@ -85,6 +85,14 @@ def test_ranks_that_are_given_different_work_are_refused(study, tmp_path, option
 
 
 @needs_mpi
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_rank_that_cannot_start_its_threads_ends_the_launch(study, tmp_path, rank):
+    study(sweep(duration=1e12))
+    script = f'[ $OMPI_COMM_WORLD_RANK = {rank} ] && export OMP_STACKSIZE=900000G; exec "$@"'
+    launch(tmp_path, [*mpirun(2), "sh", "-c", script, "sh"], "s.toml", "--threads", 2, code=1)
+
+
+@needs_mpi
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 def test_threads_that_mpirun_binds_to_one_cpu_get_a_warning(study, tmp_path):
     bound = ["mpirun", "-np", "1", "--bind-to", "hwthread"]
@@ -213,6 +221,11 @@ def test_a_crash_in_a_plugin_spares_the_ranks(qfarm, study, tmp_path):
     qfarm("run", "s.toml", "-o", "one.h5", "--threads", 1, code=3)
     launch(tmp_path, mpirun(2), "s.toml", "--threads", 2, code=3)
     assert_same(tmp_path / "s.h5", tmp_path / "one.h5")
+
+
+def test_a_plugin_that_runs_out_of_memory_is_exit_1_and_marks_nothing(qfarm, study):
+    study(with_plugin("lacks_memory"))
+    assert "out of memory, even on one thread" in qfarm("run", "s.toml", code=1).stderr
 
 
 def test_a_plugin_that_hangs_can_be_stopped(qfarm, study, tmp_path):
