@@ -43,6 +43,11 @@ std::vector<std::string> TableSettings::keys() const {
   return keys;
 }
 
+bool TableSettings::is_parameter(std::string_view key) const {
+  const Entry* entry = table_.find(key);
+  return entry != nullptr && &value(key) != &entry->value;
+}
+
 double TableSettings::number_of(const Value& value) const {
   if (const std::string* text = value.text()) {
     return reading_.scope.evaluate(reading_.sources.expression(*text));

@@ -38,6 +38,7 @@ class TableSettings final : public Settings {
 
   Shape shape(std::string_view key) const override;
   std::vector<std::string> keys() const override;
+  bool is_parameter(std::string_view key) const override;
   double number(std::string_view key) const override;
   bool flag(std::string_view key) const override;
   std::string text(std::string_view key) const override;

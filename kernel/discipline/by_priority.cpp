@@ -86,6 +86,8 @@ class ByAbsolutePriority final : public ByPriority<LevelOf> {
     return absolute_level(waiting) < absolute_level(serving_.top()) ? &serving_.top() : nullptr;
   }
 
+  double claim_of(const Transaction& serving) override { return serving_.rank_of(serving); }
+
  private:
   TransactionHeap serving_{TransactionHeap::Ties::latest_first};
 };

@@ -8,6 +8,7 @@ namespace {
 
 class ShortestJob : public Discipline {
  public:
+  Manner manner() const override { return {.weighs_service = true}; }
   void add(Transaction& newcomer) override { waiting_.push(newcomer, newcomer.demand); }
   void remove(Transaction& waiting) final { waiting_.remove(waiting); }
   Transaction& first() final { return waiting_.top(); }
@@ -20,7 +21,7 @@ class ShortestJob : public Discipline {
 class ShortestRemaining final : public ShortestJob {
  public:
   void attach(const Element& device) override { simulation_ = &device.simulation(); }
-  Manner manner() const override { return {.interrupts = true}; }
+  Manner manner() const override { return {.interrupts = true, .weighs_service = true}; }
   void add(Transaction& newcomer) override { waiting_.push(newcomer, newcomer.work); }
 
   // The one that would end last has the most left, and that order never changes.
@@ -34,6 +35,8 @@ class ShortestRemaining final : public ShortestJob {
     if (serving_.empty()) return nullptr;
     return simulation_->now() + waiting.work < -serving_.top_rank() ? &serving_.top() : nullptr;
   }
+
+  double claim_of(const Transaction& serving) override { return serving_.rank_of(serving); }
 
  private:
   const Simulation* simulation_ = nullptr;

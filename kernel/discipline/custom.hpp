@@ -68,7 +68,7 @@ class RankingDiscipline : public CustomDiscipline {
   /// If so, a lower rank takes the channel of the highest rank in service.
   virtual bool interrupts() const { return false; }
 
-  Manner manner() const override { return {.interrupts = interrupts()}; }
+  Manner manner() const override { return {.interrupts = interrupts(), .weighs_service = true}; }
   void add(Transaction& newcomer) final { waiting_.push(newcomer, checked_rank(newcomer)); }
   void remove(Transaction& waiting) final { waiting_.remove(waiting); }
   Transaction& first() final { return waiting_.top(); }
@@ -76,6 +76,7 @@ class RankingDiscipline : public CustomDiscipline {
   void started(Transaction& serving) final { serving_.push_back(&serving); }
   void stopped(Transaction& serving) final { std::erase(serving_, &serving); }
   Transaction* victim_for(const Transaction& waiting) final;
+  double claim_of(const Transaction& serving) final { return -checked_rank(serving); }
 
  private:
   double checked_rank(const Transaction& transaction);
@@ -91,6 +92,7 @@ class ChoosingDiscipline : public CustomDiscipline {
   /// The index of the one to serve. There is at least one, and they are in order of arrival.
   virtual std::size_t choose(std::span<const Candidate> candidates) = 0;
 
+  Manner manner() const override { return {.weighs_service = true}; }
   void add(Transaction& newcomer) final { waiting_.push_back(newcomer); }
   void put_back(Transaction& returning) final { waiting_.insert_in_order(returning); }
   void remove(Transaction& waiting) final { waiting_.remove(waiting); }

@@ -14,7 +14,8 @@ class Discipline {
   /// How a device of a network serves under this discipline.
   struct Manner {
     bool interrupts = false;
-    bool shares = false;  ///< all are served at once, and none waits
+    bool shares = false;          ///< all are served at once, and none waits
+    bool weighs_service = false;  ///< the order may depend on the service drawn
     double quantum = std::numeric_limits<double>::infinity();
     double overhead = 0;
   };
@@ -53,6 +54,8 @@ class Discipline {
   virtual void started(Transaction& /*serving*/) {}
   virtual void stopped(Transaction& /*serving*/) {}
   virtual Transaction* victim_for(const Transaction& /*waiting*/) { return nullptr; }
+  /// Of one in service: the least is the first to be interrupted.
+  virtual double claim_of(const Transaction& /*serving*/) { return 0; }
 };
 
 }  // namespace qfarm

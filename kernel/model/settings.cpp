@@ -65,7 +65,7 @@ std::int64_t Settings::whole(std::string_view key, std::int64_t least, std::int6
   }
   if (nearest < static_cast<double>(least)) refuse(key, fmt::format("must be at least {}", least));
   if (nearest > static_cast<double>(most) || nearest >= 0x1p63) {
-    refuse(key, fmt::format("must be at most {}", most));
+    refuse(key, std::isinf(value) ? "must be finite" : fmt::format("must be at most {}", most));
   }
   return static_cast<std::int64_t>(nearest);
 }

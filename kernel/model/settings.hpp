@@ -31,6 +31,9 @@ class Settings {
   /// Sorted, so that the order of the file never matters.
   virtual std::vector<std::string> keys() const = 0;
 
+  /// Whether the value is written as "$name", and so may be another in the next run or point.
+  virtual bool is_parameter(std::string_view /*key*/) const { return false; }
+
   /// Never NaN; may be infinite.
   virtual double number(std::string_view key) const = 0;
   virtual bool flag(std::string_view key) const = 0;

@@ -45,11 +45,16 @@ class ElementReader {
 
   /// A type that this element gives to requests.
   TypeId make_type(const Settings& table, std::string_view key, const std::string& name) const;
+  /// Says that this element's types depend on a parameter or a file. A type that others name and
+  /// none gives is then only warned of.
+  void let_types_vary() const;
   /// A type that some element must give. Confirm it with `known_type` in `finish`.
   TypeId expect_type(const std::string& name) const;
 
   // Only in `ElementSpec::finish`.
 
+  /// Whether some element gives this type.
+  bool is_type(std::string_view name) const;
   TypeId known_type(const Settings& table, std::string_view key, std::string_view name) const;
   const std::string& type_name(TypeId type) const;
   /// Whether the type can come here by a way whose chance is above 0.

@@ -81,6 +81,8 @@ class ElementSpec : public Placement {
   bool endless = false;       ///< it never stops making requests
   bool blocks = false;        ///< when full, it makes requests wait where they last were
   bool withdraws = false;     ///< it may take a request out of any other element
+  bool gathers = false;       ///< it holds a copy until others have come
+  bool times_out = false;     ///< a node that takes back what has been inside for too long
 
   // What follows from the whole network.
   TypeMap types;  ///< those that can reach it

@@ -70,7 +70,7 @@ STUDIES = {
     ),
     "65 levels of nodes": ("64 levels", lambda: nested_nodes(65)),
     "1000 levels of nodes": ("64 levels", lambda: nested_nodes(1000)),
-    "count": ("at most 1000000", lambda: QUEUE + "count = 2_000_000"),
+    "count": ("1000000 elements", lambda: QUEUE + "count = 2_000_000"),
     "counts multiplied": (
         "1000000 elements",
         lambda: nested_nodes(64).replace("entry", "count = 2\nentry"),

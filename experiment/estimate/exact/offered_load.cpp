@@ -51,8 +51,8 @@ Doubts doubts_of_device(const DeviceSpec& device, ElementId id, const LawFacts& 
       service.family != LawFacts::Family::exponential) {
     doubts.add({.more = {"the number of turns at", id}});
   }
-  const bool interrupts =
-      device.failures || manner.interrupts || (device.shifts && device.shift_end_interrupts);
+  const bool interrupts = device.failures || manner.interrupts ||
+                          (device.shifts && (device.shift_end_interrupts || manner.shares));
   if (interrupts && device.preemption != DeviceSpec::Preemption::resume) {
     const Doubt doubt{"the interruptions at", id};
     doubts.add({.more = doubt});

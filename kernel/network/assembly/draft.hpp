@@ -48,6 +48,7 @@ class Draft {
   std::vector<Entry> entries;
   std::map<std::string, Type, std::less<>> types;
   std::vector<std::string> type_names;
+  bool types_vary = false;  ///< a parameter or a file says which there are
   Network::Specs specs;
 
   // Known once all elements are read.

@@ -20,6 +20,9 @@ class Flows {
 
   /// A cycle that some request would never leave. With `at_once`, only one that takes no time.
   std::vector<ElementId> find_trap(const Network::Specs& specs, bool at_once) const;
+  /// A dependent or group source that its own requests can start again without limit, or
+  /// `no_element`.
+  ElementId find_endless_renewal(const Network::Specs& specs) const;
 
  private:
   std::vector<std::vector<TypeId>> types_;

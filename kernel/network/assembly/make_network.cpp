@@ -95,20 +95,21 @@ void refuse_instant_loops(const Draft& draft) {
 void refuse_endless_runs(const Draft& draft, const Settings& study, const RunLength& length) {
   if (std::isfinite(length.duration)) return;
   bool completes = false;
-  const ElementSpec* endless = nullptr;
+  ElementId endless = no_element;
   for (ElementId id = 0; id < draft.specs.size(); ++id) {
     const ElementSpec& spec = *draft.specs[id];
     completes |= spec.completes && !draft.real_flows.types_at(id).empty();
-    if (spec.endless && endless == nullptr) endless = &spec;
+    if (spec.endless && endless == no_element) endless = id;
   }
   if (length.completions > 0 && completes) return;
 
   const char* const lack = length.completions > 0
                                ? "needs a duration, since no request can reach a sink"
                                : "needs a duration or a number of completions";
-  if (endless != nullptr) {
+  if (endless == no_element) endless = draft.real_flows.find_endless_renewal(draft.specs);
+  if (endless != no_element) {
     study.refuse("run", fmt::format("{}: '{}' has no limit, so the run would never end", lack,
-                                    endless->name));
+                                    draft.specs[endless]->name));
   }
   if (const auto cycle = draft.real_flows.find_trap(draft.specs, false); !cycle.empty()) {
     study.refuse("run", fmt::format("{}: requests never leave the loop {}, so the run would "

@@ -40,7 +40,7 @@ class OutlineReader {
  private:
   Declaration read_one(const Settings& group, const ElementKind& kind, std::string name, int level,
                        std::int64_t copies) {
-    if (group.shape(name) != Settings::Shape::table) {
+    if (group.shape(name) == Settings::Shape::plain) {
       group.refuse(name, fmt::format("is in no element; name one, as in [{}.NAME]", kind.name));
     }
     check_name(group, name, name);
@@ -51,7 +51,9 @@ class OutlineReader {
     const Settings& own = *element.settings;
     const bool is_node = kind.name == "node";
     if ((is_node || kind.name == "device") && own.has("count")) {
-      element.count = static_cast<std::uint32_t>(own.whole("count", 1, most_elements));
+      const bool too_many = own.number("count") > most_elements;
+      element.count = static_cast<std::uint32_t>(too_many ? most_elements + 1
+                                                          : own.whole("count", 1, most_elements));
       element.in_series = own.choice("arrange", {"parallel", "series"}) == "series";
       copies *= element.count;
     }

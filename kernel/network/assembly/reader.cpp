@@ -116,19 +116,27 @@ TypeId ElementReader::make_type(const Settings& table, std::string_view key,
   return type.id;
 }
 
+void ElementReader::let_types_vary() const { draft_.types_vary = true; }
+
 TypeId ElementReader::expect_type(const std::string& name) const { return draft_.type(name).id; }
+
+bool ElementReader::is_type(std::string_view name) const {
+  const auto found = draft_.types.find(name);
+  return found != draft_.types.end() && found->second.made;
+}
 
 TypeId ElementReader::known_type(const Settings& table, std::string_view key,
                                  std::string_view name) const {
-  const auto found = draft_.types.find(name);
-  if (found != draft_.types.end() && found->second.made) return found->second.id;
+  if (is_type(name)) return expect_type(std::string(name));
   std::vector<std::string_view> known;
   for (const auto& [each, type] : draft_.types) {
     if (type.made) known.emplace_back(each);
   }
-  table.refuse(key, fmt::format("names the type '{}', which no source or modify gives; {}", name,
-                                hint(name, known)));
-  __builtin_unreachable();
+  const std::string problem = fmt::format(
+      "names the type '{}', which no source or modify gives; {}", name, hint(name, known));
+  if (!draft_.types_vary) table.refuse(key, problem);
+  table.warn(key, problem);
+  return expect_type(std::string(name));
 }
 
 const std::string& ElementReader::type_name(TypeId type) const { return draft_.type_names[type]; }

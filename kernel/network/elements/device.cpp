@@ -61,29 +61,17 @@ FailureSpec read_failures(const Settings& own) {
           table->choice("clock", {"time", "busy"}) == "busy"};
 }
 
-// Under processor sharing no request has a channel of its own.
-void refuse_what_sharing_rules_out(const Settings& own, const DeviceSpec& spec) {
-  if (spec.may_be_blocked) {
-    own.refuse("discipline",
-               "shares its channels, so a request has none to keep while a full device blocks it; "
-               "choose another discipline, or let that device drop");
-  }
-  if (spec.preemption != DeviceSpec::Preemption::resume && (spec.shifts || spec.failures)) {
-    own.refuse("preemption", R"(must be "resume" where the channels are shared)");
-  }
-  if (spec.failures && spec.failures->by_work) {
-    own.table("failures")
-        ->refuse("clock", R"(must be "time" where the channels are shared, since none of them has )"
-                          "a time worked of its own");
-  }
-}
-
 }  // namespace
 
 void DeviceSpec::finish(ElementReader& reader) {
   FacilitySpec::finish(reader);
   if (has_service) demand = LawsByType(reader, types, "service", Infinity::refused);
-  if (manner.shares) refuse_what_sharing_rules_out(reader.settings(), *this);
+  if (manner.shares && may_be_blocked) {
+    reader.settings().refuse(
+        "discipline",
+        "shares its channels, so a request has none to keep while a full device blocks it; "
+        "choose another discipline, or let that device drop");
+  }
 }
 
 Element& DeviceSpec::build(Simulation& simulation, Wiring& wiring) const {

@@ -40,6 +40,7 @@ std::unique_ptr<ElementSpec> read_modify(ElementReader& reader) {
   auto spec = std::make_unique<ModifySpec>();
   spec->outputs = {reader.output("to")};
   if (own.has("type")) spec->outputs[0].becomes = reader.make_type(own, "type", own.text("type"));
+  if (own.is_parameter("type")) reader.let_types_vary();
   spec->abs_priority = read_priority(own, "abs_priority");
   spec->rel_priority = read_priority(own, "rel_priority");
   return spec;

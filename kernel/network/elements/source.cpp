@@ -40,6 +40,7 @@ void read_rate(const Settings& own, SourceSpec& spec) {
 
 void read_trace(const ElementReader& reader, SourceSpec& spec) {
   spec.trace = reader.settings().trace("trace");
+  if (!spec.trace->type_names.empty()) reader.let_types_vary();
   for (const std::string& name : spec.trace->type_names) {
     spec.trace_types.push_back(reader.make_type(reader.settings(), "trace", name));
   }
@@ -75,7 +76,7 @@ void read_open_source(const ElementReader& reader, SourceSpec& spec, bool blocki
 }  // namespace
 
 void SourceSpec::finish(ElementReader& reader) {
-  endless = limit == unlimited && (endless || (completes && on_cycle));
+  endless = endless && limit == unlimited;
   if (trace != nullptr && !trace->services.empty() && !reader.any_spec([](const ElementSpec& each) {
         const auto* device = dynamic_cast<const DeviceSpec*>(&each);
         return device != nullptr && device->trace_service;

@@ -20,6 +20,17 @@ bool is_table_by_type(const Settings& own, std::string_view key) {
   });
 }
 
+// In `{ mean = 2 }` or `{ sequence = 2 }` the key is hardly meant as a type.
+void refuse_part_of_a_law(const ElementReader& reader, const Settings& table,
+                          const std::string& key) {
+  const bool needs_list = key == "values" || key == "sequence";
+  if ((!needs_list && key != "mean" && key != "rate") || reader.is_type(key)) return;
+  table.refuse(key, needs_list ? "must be a list of numbers, such as [1, 2]"
+                               : fmt::format("is no type; a law with arguments is text, such as "
+                                             "\"exponential({} = 2)\"",
+                                             key));
+}
+
 }  // namespace
 
 Law read_amount_law(const Settings& table, std::string_view key, Infinity infinity) {
@@ -41,6 +52,7 @@ LawsByType::LawsByType(const ElementReader& reader, const TypeMap& types, std::s
   const auto table = own.table(key);
   std::map<TypeId, Law> given;
   for (const std::string& name : table->keys()) {
+    refuse_part_of_a_law(reader, *table, name);
     const TypeId type = reader.known_type(*table, name, name);
     given[type] = read_amount_law(*table, name, infinity);
   }

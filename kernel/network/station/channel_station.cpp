@@ -122,6 +122,10 @@ void ChannelStation::crew_changed(const std::vector<Transaction*>& displaced) {
   if (spec_.blocks && spec_.on_cycle) fail_if_deadlocked(*this);
 }
 
+double ChannelStation::claim_of(const Transaction& serving) {
+  return manner_.interrupts ? queue_->claim_of(serving) : 0;
+}
+
 void ChannelStation::take_out(Transaction& request) {
   if (request.state == State::serving) return break_off(request);
   queue_->remove(request);
@@ -133,8 +137,11 @@ bool ChannelStation::offer(Transaction& request) {
   const std::int64_t free = free_channels();
   if (free > ledger_.waiting()) return true;
   if (free <= 0 && !manner_.interrupts) return false;
-  prepare(request);
+  // One that is turned away never arrives, so it draws no service unless the answer needs it.
+  stamp(request);
+  if (manner_.weighs_service) request.work = request.demand = draw_service(request);
   stamped_ = (free > 0 || victim_for(request) != nullptr) && queue_->would_be_first(request);
+  if (stamped_ && !manner_.weighs_service) request.work = request.demand = draw_service(request);
   return stamped_;
 }
 

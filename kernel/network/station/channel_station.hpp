@@ -22,6 +22,7 @@ class ChannelStation final : public Station, private Hold::Holder {
   void take_out(Transaction& request) override;
   void dispatch() override;
   void crew_changed(const std::vector<Transaction*>& displaced) override;
+  double claim_of(const Transaction& serving) override;
   void on_blocked(Hold& hold) override;
   void let_go(Hold& hold) override;
 

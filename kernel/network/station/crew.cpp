@@ -70,6 +70,16 @@ void Crew::give_back(std::uint32_t channel) {
   if (is_on_duty(channel)) ++idle_on_duty_;
 }
 
+void Crew::share_among(std::size_t requests) {
+  const std::size_t busy = std::min(requests, static_cast<std::size_t>(working()));
+  for (; shared_.size() > busy; shared_.pop_back()) failures_->stop_work(shared_.back());
+  while (shared_.size() < busy) {
+    std::uint32_t channel = shared_.empty() ? 0 : shared_.back() + 1;
+    while (channels_[channel].down) ++channel;
+    failures_->start_work(shared_.emplace_back(channel));
+  }
+}
+
 void Crew::set_on_duty(std::int64_t count) {
   const int sign = count > on_duty_ ? 1 : -1;
   for (auto i = std::min(count, on_duty_); i < std::max(count, on_duty_); ++i) {
@@ -87,15 +97,15 @@ void Crew::set_on_duty(std::int64_t count) {
 void Crew::choose_displaced_by_shift_end() {
   // Channels that can fail differ, so there the very ones that go off duty must stop.
   const auto first = static_cast<std::size_t>(failures_ != nullptr ? on_duty_ : 0);
+  std::vector<std::pair<double, Transaction*>> claims;
   for (std::size_t i = first; i < channels_.size(); ++i) {
-    if (channels_[i].serving != nullptr) displaced_.push_back(channels_[i].serving);
+    Transaction* const serving = channels_[i].serving;
+    if (serving != nullptr) claims.emplace_back(employer_.claim_of(*serving), serving);
   }
-  std::ranges::sort(displaced_, [&](const Transaction* a, const Transaction* b) {
-    if (spec_.manner.interrupts && a->abs_priority != b->abs_priority) {
-      return priority_rank(a->abs_priority) > priority_rank(b->abs_priority);
-    }
-    return arrived_before(*b, *a);
+  std::ranges::sort(claims, [](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : arrived_before(*b.second, *a.second);
   });
+  for (const auto& [claim, serving] : claims) displaced_.push_back(serving);
   if (failures_ == nullptr) {
     const auto surplus = static_cast<std::size_t>(std::max<std::int64_t>(taken_ - on_duty_, 0));
     displaced_.resize(std::min(displaced_.size(), surplus));
@@ -119,6 +129,7 @@ void Crew::set_down(std::uint32_t channel, bool down) {
 
 void Crew::tell_employer() {
   note_levels();
+  share_among(0);
   employer_.crew_changed(displaced_);
   displaced_.clear();
 }

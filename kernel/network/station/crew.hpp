@@ -20,6 +20,8 @@ class Crew {
    public:
     /// Called as an event, after each change; `displaced` can no longer be served.
     virtual void crew_changed(const std::vector<Transaction*>& displaced) = 0;
+    /// Of those in service, the least is the first to stop when a shift ends.
+    virtual double claim_of(const Transaction& /*serving*/) { return 0; }
 
    protected:
     ~Employer() = default;
@@ -46,6 +48,9 @@ class Crew {
   void give_back(std::uint32_t channel);
   /// Undoes `give_back`, within the same event.
   void take_again(std::uint32_t channel);
+  /// Where no request has a channel of its own: the first that work count as busy, one for each
+  /// request. Only for failures by time worked; call it again after each change of the crew.
+  void share_among(std::size_t requests);
 
   // For Shifts and Failures.
   void set_on_duty(std::int64_t count);
@@ -77,6 +82,7 @@ class Crew {
   std::int64_t down_on_duty_ = 0;
   std::int64_t idle_on_duty_;
   std::vector<Transaction*> displaced_;
+  std::vector<std::uint32_t> shared_;  // rising
   TimeAverage duty_time_;
   TimeAverage up_time_;
   TimeAverage channel_time_;

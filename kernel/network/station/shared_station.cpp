@@ -7,6 +7,7 @@ namespace qfarm {
 SharedStation::SharedStation(Simulation& simulation, const DeviceSpec& spec, Wiring& wiring)
     : Station(simulation, spec, wiring),
       working_(crew_ != nullptr ? crew_->working() : spec.channels),
+      wears_(spec.failures && spec.failures->by_work),
       serving_by_type_(spec.types) {}
 
 double SharedStation::slowdown() const {
@@ -39,7 +40,26 @@ void SharedStation::stop_work(Transaction& request) {
   --serving_by_type_[request.type];
 }
 
+// For work that is not resumed. Work that is only stands still, at no cost for each request.
+void SharedStation::interrupt_all() {
+  std::vector<Transaction*> stopped;
+  while (!serving_.empty()) stop_work(*stopped.emplace_back(&serving_.top()));
+  std::ranges::sort(stopped, [](const auto* a, const auto* b) { return arrived_before(*a, *b); });
+  for (Transaction* request : stopped) {
+    if (spec_.preemption == DeviceSpec::Preemption::resample)
+      request->demand = draw_service(*request);
+    request->work = request->demand;
+    request->begun = false;
+    simulation().trace(*this, Happening::interrupted, request, nullptr, request->work);
+    begin_wait(*request, never);
+    not_begun_.push_back(*request);
+  }
+}
+
 void SharedStation::schedule_finish() {
+  if (wears_) [[unlikely]] {
+    crew_->share_among(serving_.size());
+  }
   Calendar& calendar = simulation().calendar();
   if (finish_ != no_event) calendar.cancel(std::exchange(finish_, no_event));
   if (serving_.empty() || working_ == 0) return;
@@ -94,6 +114,7 @@ void SharedStation::dispatch() {
 void SharedStation::crew_changed(const std::vector<Transaction*>& /*displaced*/) {
   advance();
   const bool was_stalled = std::exchange(working_, crew_->working()) == 0;
+  if (working_ == 0 && spec_.preemption != DeviceSpec::Preemption::resume) interrupt_all();
   for (const TypeId type : spec_.types.types()) {
     if (!was_stalled && working_ == 0) ledger_.join_queue(now(), type, serving_by_type_[type]);
     if (was_stalled && working_ > 0) ledger_.leave_queue(now(), type, serving_by_type_[type]);

@@ -27,13 +27,15 @@ class SharedStation final : public Station {
   void advance();
   void serve(Transaction& request);
   void stop_work(Transaction& request);
+  void interrupt_all();
   void schedule_finish();
   void finish();
 
   std::int64_t working_;
+  bool wears_;               // its channels fail by time worked
   TransactionHeap serving_;  // by the progress at which each is through
   ByType<std::int64_t> serving_by_type_;
-  TransactionList not_begun_;
+  TransactionList not_begun_;  // or to begin anew
   double progress_ = 0;
   double stalled_ = 0;  // the time so far with no channel working
   double advanced_at_ = 0;

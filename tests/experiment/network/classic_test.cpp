@@ -209,6 +209,14 @@ TEST(IfFree, CountsAnInterruptionAsFree) {
       {{"other.completed:b", 1}, {"done.response_time:a", 10}, {"ask.else_probability", 1.0 / 3}});
 }
 
+TEST(IfFree, OneThatIsTurnedAwayDrawsNoService) {
+  expect_responses(
+      one("a", 0, "ask") + one("b", 1, "ask") + one("c", 3, "ask", "abs_priority = 1") + R"(
+    if_free.ask = { to = 'cpu', else = 'other' }
+    device.cpu = { service = { sequence = [4, 2, 7] }, discipline = 'ap', to = 'done' })",
+      {{"a", 6}, {"c", 2}});
+}
+
 TEST(IfFree, TheSegmentTestedIsTheOneTaken) {
   expect(R"(source.a = { interval = 1, limit = 3, to = 'ask' }
     if_free.ask = { to = 'core', else = 'other' }

@@ -144,6 +144,29 @@ TEST(Failures, AChannelWornOutByItsLastJobFailsAtOnce) {
          {{"done.response_time", 3}, {"x.availability", 0.8}});
 }
 
+TEST(Failures, UnderSharingAllStartAgainWhenNoChannelWorks) {
+  // Both have done 1 when it fails at 2. From 3 they need 2 and 3 again, or else 1 and 4.
+  const std::string pair = one("a", 0, "x") + one("b", 0, "x") + R"([device.x]
+    service = { sequence = [2, 3, 1, 4] }
+    discipline = 'ps'
+    failures = { uptime = { sequence = [2, 50] }, repair = 1 }
+    to = 'done'
+    )";
+  expect(pair + "preemption = 'restart'", {{"done.response_time:a", 7},
+                                           {"done.response_time:b", 8},
+                                           {"x.utilization", 7.0 / 8},
+                                           {"x.waiting_time", 1}});
+  expect_responses(pair + "preemption = 'resample'", {{"a", 5}, {"b", 8}});
+}
+
+TEST(Failures, UnderSharingEachRequestWearsOneChannel) {
+  expect(breaking("discipline = 'ps'", "busy"),
+         {{"done.response_time", 6}, {"x.availability", 0.75}});
+  // Alone, it wears out the first channel at 5, and goes on with the second.
+  expect(breaking("discipline = 'ps', channels = 2, preemption = 'restart'", "busy"),
+         {{"done.response_time", 4}, {"x.availability", 11.0 / 12}});
+}
+
 std::string closing(const char* keys) {
   return three_at_once +
          fmt::format(
@@ -158,6 +181,20 @@ TEST(Shifts, FinishOrInterruptWhatIsInProgress) {
          {{"done.response_time", 19.0 / 3}, {"x.utilization", 9.0 / 11}});
   expect(closing("shift_end = 'interrupt'"), {{"done.response_time", 44.0 / 3}});
   expect(closing("discipline = 'ps'"), {{"done.response_time", 20.5}, {"x.waiting_time", 16}});
+}
+
+TEST(Shifts, InterruptWhomTheDisciplineWould) {
+  const std::string pair =
+      one("a", 0, "x", "abs_priority = 2") + one("b", 1, "x", "abs_priority = 1") + R"([device.x]
+    service = { a = 3, b = 5 }
+    channels = { at = [0, 2], values = [2, 1] }
+    shift_end = 'interrupt'
+    preemption = 'restart'
+    to = 'done'
+    discipline = )";
+  expect_responses(pair + "'ap'", {{"a", 9}, {"b", 5}});
+  expect_responses(pair + "'srpt'", {{"a", 3}, {"b", 7}});
+  expect_responses(pair + "'fifo'", {{"a", 3}, {"b", 7}});
 }
 
 TEST(Shifts, NoneStartsUntilFewerAreBusyThanOnDuty) {

@@ -28,6 +28,10 @@ TEST(Refusals, OfValuesThatLookRight) {
   expect_refusal("device.x = { service = 2024-03-01, to = 'done' }", "2024-03-01 is a date");
   expect_refusal("device.x = { service = '1 + exponential(mean = 2)', to = 'done' }",
                  "put arithmetic in the law's arguments");
+  expect_refusal("device.x = { service = { mean = 2 }, to = 'done' }", "exponential(mean = 2)");
+  expect_refusal("device.x = { service = { sequence = 2 }, to = 'done' }", "must be a list");
+  expect_refusal("[[device.x]]\nservice = 1", "single brackets");
+  expect_refusal("source.x = { kind = 'group', size = inf, to = 'done' }", "must be finite");
   expect_refusal("sink.x = {}\nsource.b = { rate = 2, to = 'x' }", "exponential(rate = 2)");
 }
 
@@ -57,6 +61,58 @@ TEST(Refusals, OfRunsThatWouldNeverEnd) {
               HasSubstr("no request can reach a sink"));
 }
 
+std::string rounds_of_fork(const char* outputs, const char* keys) {
+  return fmt::format(R"(source.g = {{ kind = 'group', size = 1, to = 'both' }}
+    fork.both.to = {}
+    device.x = {{ service = 2, to = 'all' }}
+    join.all = {{ to = 'g'{} }}
+    run.duration = 10)",
+                     outputs, keys);
+}
+
+TEST(Refusals, SpareALoopWhoseJoinWaitsForASlowCopy) {
+  expect(rounds_of_fork("['all', 'x']", ""), {{"g.completed", 5}, {"all.queue_length", 1}});
+  EXPECT_THAT(refusal(rounds_of_fork("['all', 'x']", ", copies = 1")), HasSubstr("takes no time"));
+  EXPECT_THAT(refusal(rounds_of_fork("['all', 'all']", "")), HasSubstr("takes no time"));
+}
+
+TEST(Refusals, SpareADependentSourceThatCannotStartItselfForEver) {
+  const std::string follow_up = one("a", 0, "x") + R"(device.x = { service = 2, to = 'sort' }
+    source.next = { kind = 'dependent', to = 'x' }
+    by_type.sort.to = )";
+  expect(follow_up + "{ a = 'next', next = 'done' }", {{"system.time", 4}});
+  EXPECT_THAT(refusal(follow_up + "{ a = 'next', next = 'next' }"),
+              HasSubstr("'next' has no limit"));
+  expect(R"(source.g = { kind = 'group', size = 1, limit = 2, to = 'x' }
+    device.x = { service = 2, to = 'next' }
+    source.next = { kind = 'dependent', to = 'y' }
+    device.y = { service = 1, to = 'g' })",
+         {{"system.time", 6}});
+}
+
+TEST(Refusals, SpareALoopThatATimeoutEnds) {
+  const std::string polling = one("a", 0, "n") + R"([node.n]
+    entry = 'x'
+    to = 'done'
+    device.x = { service = 1, to = 'x' }
+    )";
+  expect(polling + "timeout = 3\non_timeout = 'other'", {{"other.response_time", 3}});
+  expect(polling + "timeout = 3", {{"system.time", 3}});
+  for (const char* keys :
+       {"timeout = inf", "timeout = 3\ncancel = false", "timeout = 3\non_timeout = 'n'"}) {
+    EXPECT_THAT(refusal(polling + keys), HasSubstr("never leave")) << keys;
+  }
+}
+
+TEST(Refusals, SpareATypeThatOnlyAnotherPointHas) {
+  const std::string sized = one("a", 0, "size") + R"(parameters.class = 'large'
+    modify.size = { type = '$class', to = 'x' }
+    device.x = { to = 'done', service = )";
+  expect(sized + "{ small = 1, large = 2 } }", {{"done.response_time", 2}});
+  EXPECT_THAT(refusal(sized + "{ small = 1, lagre = 2 } }"),
+              HasSubstr("no law for the type 'large'"));
+}
+
 TEST(Refusals, OfValuesOutOfRange) {
   expect_refusal(device("channels = 0"), "at least 1");
   expect_refusal(device("channels = 2.5"), "whole");
@@ -73,7 +129,6 @@ TEST(Refusals, OfValuesOutOfRange) {
 TEST(Refusals, OfFeaturesThatHaveNoMeaningTogether) {
   const std::string failures = "failures = { uptime = 1, repair = 1, clock = 'busy' }";
   expect_refusal(device("channels = inf, " + failures), "shifts or failures");
-  expect_refusal(device("discipline = 'ps', " + failures), "clock");
   expect_refusal(device("capacity = 0, when_full = 'block'"), "at least 1");
   expect_refusal(
       "device.x = { service = 1, discipline = 'ps', to = 'y' }\n"

@@ -129,13 +129,12 @@ class RandomNetwork {
     Table& own = scope["device"][name];
     const Name discipline = one_of({"fifo", "fifo", "fifo", "lifo", "random", "rp", "ap", "arp",
                                     "sjf", "srpt", "rr", blocking_ ? "ap" : "ps"});
-    const bool shares = discipline == "ps";
     own.set("to", to);
     own.set("service", time(1));
     own.set("discipline", discipline);
     own.set("quantum", 1.0);
     own.set("overhead", whole(0, 1) / 2);
-    own.set("preemption", shares ? "resume" : one_of({"resume", "resume", "restart", "resample"}));
+    own.set("preemption", one_of({"resume", "resume", "restart", "resample"}));
     own.set("shift_end", one_of({"finish", "interrupt"}));
     if (chance(0.25)) {
       set_timetable(own["channels"], {whole(0, 3), whole(0, 1), whole(1, 3)});
@@ -145,7 +144,7 @@ class RandomNetwork {
     if (chance(0.25)) {
       own["failures"].set("uptime", time(8));
       own["failures"].set("repair", time(2));
-      own["failures"].set("clock", shares ? "time" : one_of({"time", "busy"}));
+      own["failures"].set("clock", one_of({"time", "busy"}));
     }
     maybe_limit(scope, own, name, to, blocking_);
     if (may_count) maybe_count(own);
