@@ -13,17 +13,6 @@ namespace {
 constexpr std::size_t most_failures_shown = 3;
 constexpr std::size_t most_points_named = 4;
 
-void warn_of_points(const Catalogue& catalogue, const std::function<bool(std::size_t)>& applies,
-                    std::string_view problem) {
-  std::string names;
-  std::size_t count = 0;
-  for (std::size_t point = 0; point < catalogue.points.size(); ++point) {
-    if (applies(point) && ++count <= most_points_named) names += "\n  " + catalogue.describe(point);
-  }
-  if (count > most_points_named) names += fmt::format("\n  and {} more", count - most_points_named);
-  if (count > 0) print_warning(fmt::format("at {} {}:{}", counted(count, "point"), problem, names));
-}
-
 std::uint64_t count_failures(const ResultsFile& results) {
   std::uint64_t count = 0;
   for (const PointHealth& health : results.health()) count += health.failed;
@@ -39,6 +28,17 @@ std::string remarks_on(const ResultsFile& results, std::size_t point) {
   if (health.growing) return "growing";
   if (health.too_short) return "too short";
   return results.catalogue().options.precision && !entry.converged ? "not converged" : "";
+}
+
+void warn_of_points(const Catalogue& catalogue, const std::function<bool(std::size_t)>& applies,
+                    std::string_view problem) {
+  std::string names;
+  std::size_t count = 0;
+  for (std::size_t point = 0; point < catalogue.points.size(); ++point) {
+    if (applies(point) && ++count <= most_points_named) names += "\n  " + catalogue.describe(point);
+  }
+  if (count > most_points_named) names += fmt::format("\n  and {} more", count - most_points_named);
+  if (count > 0) print_warning(fmt::format("at {} {}:{}", counted(count, "point"), problem, names));
 }
 
 void print_failures(const ResultsFile& results) {

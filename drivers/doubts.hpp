@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "qfarm/drivers/command_line.hpp"
 #include "qfarm/experiment/store/results_file.hpp"
 
@@ -7,6 +9,10 @@ namespace qfarm {
 
 /// A word or two on why the point's estimates are in doubt; empty if they are not.
 std::string remarks_on(const ResultsFile& results, std::size_t point);
+
+/// Names the first few of the points that have this problem, if any has.
+void warn_of_points(const Catalogue& catalogue, const std::function<bool(std::size_t)>& applies,
+                    std::string_view problem);
 
 /// To standard error: the first few, each with the command that replays it.
 void print_failures(const ResultsFile& results);

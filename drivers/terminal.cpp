@@ -26,7 +26,7 @@ int decimal_exponent(double value) {
 /// `value`, rounded to a multiple of ten to the power `last`.
 std::string down_to_digit(double value, int last) {
   if (!std::isfinite(value)) return fmt::format("{}", value);
-  if (last < -7 || std::abs(value) >= 1e12) {
+  if (last < -7 || last > 5 || std::abs(value) >= 1e12) {
     const int decimals = value == 0 ? 0 : std::max(decimal_exponent(value) - last, 0);
     return fmt::format("{:.{}e}", value, decimals);
   }

@@ -26,7 +26,8 @@ def with_interval(value: float, low: float, high: float) -> str:
     if half <= 1e-7 * (min(abs(value), 1e6) if abs(value) < 1e9 else abs(value)):
         return number(value, 6)
     if math.isinf(half) or not 1e-7 < half < 1e9:
-        return f"{number(value, 4)} ({number(low, 4)} to {number(high, 4)})"
+        digits = 3 + math.ceil(math.log10(max(abs(value) / half, 10)))
+        return f"{number(value, digits)} ({number(low, digits)} to {number(high, digits)})"
     decimals = max(1 - math.floor(math.log10(half)), 0)
     centre, reach, start, end = (
         f"{each:z,.{decimals}f}".replace("-", "−") for each in (value, half, low, high)

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "qfarm/drivers/commands/commands.hpp"
 #include "qfarm/drivers/compare/account.hpp"
@@ -44,6 +45,20 @@ void print_rows(Format format, const Question& question, const Answer& answer,
   table.finish();
 }
 
+// A time has no value in a replication so jammed that nothing ends, which flatters the point.
+void warn_of_gaps(const Quantity& quantity, const ResultsFile& file) {
+  if (quantity.is_factor) return;
+  const std::vector<Estimate> estimates = file.estimates_of(quantity.index);
+  const auto has_gaps = [&](std::size_t point) {
+    const PointHealth& health = file.health()[point];
+    return !std::isnan(estimates[point].value) &&
+           estimates[point].replications < health.finished - health.failed;
+  };
+  warn_of_points(file.catalogue(), has_gaps,
+                 fmt::format("some replications have no value of {}, so its estimate may be biased",
+                             quantity.name));
+}
+
 void warn_of_limits(const Answer& answer, const ResultsFile& file) {
   const std::size_t named = std::min(answer.left_out.size(), most_left_out_named);
   for (std::size_t i = 0; i < named; ++i) {
@@ -73,6 +88,8 @@ int compare_points(const Arguments& arguments) {
   } else {
     print_rows(format, question, answer, file);
   }
+  warn_of_gaps(question.goal, file);
+  for (const Constraint& constraint : question.constraints) warn_of_gaps(constraint.quantity, file);
   warn_of_limits(answer, file);
   return exit_done;
 }

@@ -14,10 +14,11 @@ namespace {
 
 constexpr std::size_t most_ranked_rows = 25;
 
-// To three significant digits, or to a whole number if that is finer.
+// To three significant digits, or to a whole number if that is finer and has at most nine.
 std::string rounded_outward(double value, bool up) {
   if (value == 0 || !std::isfinite(value)) return fmt::format("{}", value);
-  const double unit = std::min(std::pow(10, std::floor(std::log10(value)) - 2), 1.0);
+  const double third_digit = std::pow(10, std::floor(std::log10(value)) - 2);
+  const double unit = value < 1e9 ? std::min(third_digit, 1.0) : third_digit;
   const double steps = up ? std::ceil(value / unit - 1e-9) : std::floor(value / unit + 1e-9);
   return fmt::format("{:.9g}", steps * unit);
 }

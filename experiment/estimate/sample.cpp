@@ -23,6 +23,15 @@ Interval around(double value, double margin) {
   return {value, value - margin, value + margin};
 }
 
+// Half the width of a quantile's bucket, if its interval is just that bucket: a value that repeats
+// may lie anywhere in it, which no number of runs reveals.
+double rounding_by_bucket(const QuantileEstimate& quantile) {
+  const std::int32_t bucket = Histogram::bucket_of(quantile.value);
+  const bool fills_it = quantile.low == Histogram::lower_edge(bucket) &&
+                        quantile.high == Histogram::upper_edge(bucket);
+  return fills_it ? (quantile.high - quantile.low) / 2 : 0;
+}
+
 }  // namespace
 
 bool differ_by_rounding(double a, double b) {
@@ -82,6 +91,7 @@ Sample Sample::of_quantile(std::span<const SparseHistogram> histograms, double p
 
   Sample sample = std::isfinite(scale) ? of_mean(surpluses, false) : Sample();
   sample.value_ = usual.value;
+  sample.resolution_ = rounding_by_bucket(usual);
   const QuantileEstimate strict = pooled.estimate(probability, 1 - 2 * tail);
   if (!std::isnan(strict.low)) {
     sample.quantile_ = {strict.value, strict.low, strict.high};
@@ -117,15 +127,17 @@ Interval Sample::minus(const Sample& other, double tail) const {
   // Costs such as 3 * 0.1 and 0.3 tie.
   const double rounding = relative_rounding * std::max(std::abs(value_), std::abs(other.value_));
   const auto tidy = [&](double gap) { return std::abs(gap) <= rounding ? 0 : gap; };
+  const double unresolved = resolution_ + other.resolution_;
   if (units_.empty() || other.units_.empty()) {
     // The sum of the margins holds however the two are correlated.
-    return around(tidy(value_ - other.value_), margin(tail) + other.margin(tail));
+    return around(tidy(value_ - other.value_), margin(tail) + other.margin(tail) + unresolved);
   }
   Moments gaps;
   for (std::size_t i = 0; i < std::min(units_.size(), other.units_.size()); ++i) {
     gaps.add(tidy(units_[i] - other.units_[i]));
   }
-  return around(gaps.count() > 0 ? gaps.mean() : value_ - other.value_, gaps.margin(tail));
+  return around(gaps.count() > 0 ? gaps.mean() : value_ - other.value_,
+                gaps.margin(tail) + unresolved);
 }
 
 }  // namespace qfarm

@@ -49,6 +49,7 @@ class Sample {
 
   double value_ = no_value;
   double error_ = no_value;
+  double resolution_ = 0;  ///< an error that all replications share, so pairing cannot see it
   std::uint32_t count_ = 0;
   std::vector<double> units_;  ///< independent values whose mean is the estimate
   Interval quantile_;          ///< its ends each miss with a chance of `quantile_tail_`

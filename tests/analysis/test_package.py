@@ -12,6 +12,7 @@ import pytest
 import qfarm
 from conftest import QFARM
 from matplotlib import pyplot
+from qfarm.wording import with_interval
 from runs import STUDIES, mmc_response_time, results_of, run_key, stopped_results
 from scipy import stats
 
@@ -335,3 +336,9 @@ def test_close_levels_keep_their_own_names(grid):
     close = grid.assign_coords(load=grid["load"] + 1000)
     table = qfarm.main_effects(close, TIME)
     assert list(table[table.factor == "load"].level) == ["1000.5", "1000.7"]
+
+
+def test_only_a_spread_that_touches_the_digits_is_written_out():
+    assert with_interval(920, 920, 920) == with_interval(920, 920 - 1e-6, 920 + 1e-6) == "920"
+    assert with_interval(920, 919.998, 920.002) == "920.0000 ± 0.0020"
+    assert with_interval(0.001, 0.00099995, 0.00100005) == "0.001 (0.00099995 to 0.00100005)"

@@ -16,6 +16,7 @@ third = "1000 / 3"
 never = "0 * done.response_time"
 hidden = "920 + 1e-8 * done.response_time"
 slight = "920 + 0.01 * done.response_time"
+huge = "2e12 * (1 + 0.01 * done.response_time)"
 large = "123456789 + 10 * done.response_time"
 """
 
@@ -29,6 +30,7 @@ def test_only_a_spread_that_touches_the_digits_is_shown(qfarm, tmp_path):
     assert alone == ["920", "12345678", "333.333", "0", "920"]
     assert re.fullmatch(r"920\.0\d{3} ± 0\.00\d\d", shown["slight"])
     assert re.fullmatch(r"123456\d{3}\.\d ± \d\.\d", shown["large"])
+    assert re.fullmatch(r"2\.0\d{3}e\+12 ± \d\.\de\+09", shown["huge"])
 
 
 def test_a_summary_counts_the_factors_that_it_has_no_room_for(qfarm):

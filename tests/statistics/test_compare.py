@@ -188,6 +188,25 @@ def test_a_point_without_an_estimate_is_left_out(qfarm, results):
     assert f"is left out, since it has no estimate of {RESPONSE}" in done.stderr
 
 
+def test_an_estimate_that_rests_on_only_some_replications_is_named(qfarm, results):
+    """At the first speed, a run ends no service with a chance of 1 / e."""
+    done = qfarm("compare", results("speed = [2e-4, 2]", SURE), "--minimize", RESPONSE)
+    assert f"no value of {RESPONSE}, so its estimate may be biased:\n  point 0 " in done.stderr
+    assert "no value" not in qfarm("compare", "queue.h5", "--minimize", "cost").stderr
+
+
+def test_quantiles_of_constant_times_differ_by_what_their_buckets_allow(qfarm, tmp_path):
+    """The first two share a bucket, and the third is just inside the next."""
+    times = [0.1, 0.1003, 0.10035]
+    study = QUEUE % (f"speed = {times}", "")
+    delay = study.replace('"exponential(rate = speed)"', '"speed", channels = inf')
+    (tmp_path / "queue.toml").write_text(delay)
+    qfarm("run", "queue.toml", "--quiet")
+    rows = compared(qfarm, "queue.h5", "--minimize", P99, "--baseline", 0)
+    for row, time in zip(rows[1:], times[1:], strict=True):
+        assert float(row["difference_low"]) < time - 0.1 < float(row["difference_high"]) < 0.002
+
+
 def test_a_bad_question_is_refused_with_its_cause(qfarm, results):
     file = results('speed = [2, 3]\norder = ["fifo", "lifo"]')
     goal = ["--minimize", "cost"]
