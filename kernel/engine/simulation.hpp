@@ -75,6 +75,7 @@ class Simulation {
   // What elements see
 
   double now() const { return now_; }
+  bool has_duration() const { return length_.duration < never; }
   double window_start() const { return window_start_; }
   std::uint64_t events() const { return events_; }
   const std::vector<std::unique_ptr<Element>>& elements() const { return elements_; }

@@ -80,6 +80,7 @@ void ChannelStation::end_turn(Transaction& request) {
 
 void ChannelStation::finish(Transaction& request) {
   stop_work(request);
+  vain_starts_ = 0;
   simulation().trace(*this, Happening::finished, &request, to_);
   settling_ = true;
   if (holds_ != nullptr) return send_under_hold(request);
@@ -108,9 +109,11 @@ void ChannelStation::break_off(Transaction& request) {
 void ChannelStation::interrupt(Transaction& request) {
   break_off(request);
   const double done = std::clamp(now() - request.since - manner_.overhead, 0.0, request.work);
-  if (spec_.preemption == DeviceSpec::Preemption::resample) request.demand = draw_service(request);
-  const bool resumes = spec_.preemption == DeviceSpec::Preemption::resume;
-  request.work = resumes ? request.work - done : request.demand;
+  if (spec_.preemption == DeviceSpec::Preemption::resume) {
+    request.work -= done;
+  } else {
+    start_over(request);
+  }
   simulation().trace(*this, Happening::interrupted, &request, nullptr, request.work);
   begin_wait(request, never);
   queue_->put_back(request);

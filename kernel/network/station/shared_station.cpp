@@ -40,15 +40,13 @@ void SharedStation::stop_work(Transaction& request) {
   --serving_by_type_[request.type];
 }
 
-// For work that is not resumed. Work that is only stands still, at no cost for each request.
+// Work that is resumed needs none of this: it just stands still, at no cost for each request.
 void SharedStation::interrupt_all() {
   std::vector<Transaction*> stopped;
   while (!serving_.empty()) stop_work(*stopped.emplace_back(&serving_.top()));
   std::ranges::sort(stopped, [](const auto* a, const auto* b) { return arrived_before(*a, *b); });
   for (Transaction* request : stopped) {
-    if (spec_.preemption == DeviceSpec::Preemption::resample)
-      request->demand = draw_service(*request);
-    request->work = request->demand;
+    start_over(*request);
     request->begun = false;
     simulation().trace(*this, Happening::interrupted, request, nullptr, request->work);
     begin_wait(*request, never);
@@ -74,6 +72,7 @@ void SharedStation::finish() {
   Transaction& request = serving_.top();
   stop_work(request);
   schedule_finish();
+  vain_starts_ = 0;
   simulation().trace(*this, Happening::finished, &request, to_);
   end_visit(request, Outcome::done);
   settling_ = true;

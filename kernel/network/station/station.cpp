@@ -55,6 +55,16 @@ double Station::traced_service(const Transaction& request) {
   return demand_(request.type);
 }
 
+void Station::start_over(Transaction& request) {
+  if (spec_.preemption == DeviceSpec::Preemption::resample) request.demand = draw_service(request);
+  request.work = request.demand;
+  if (++vain_starts_ == 10'000'000 && !simulation().has_duration()) {
+    simulation().fail(this, &request,
+                      "service was begun anew 10 million times and never ended, so the run may "
+                      "never end; give [run] a duration, or let 'preemption' be \"resume\"");
+  }
+}
+
 void Station::start() {
   if (crew_ != nullptr) crew_->start();
 }

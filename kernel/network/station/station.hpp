@@ -42,10 +42,14 @@ class Station : public Facility, protected Crew::Employer {
     return spec_.trace_service ? traced_service(request) : demand_(request.type);
   }
 
+  /// Throws away the work of an interrupted request that does not resume.
+  void start_over(Transaction& request);
+
   double channel_time(const Report& report) const;
 
   const DeviceSpec& spec_;
-  std::unique_ptr<Crew> crew_;  ///< only with shifts or failures
+  std::unique_ptr<Crew> crew_;     ///< only with shifts or failures
+  std::uint64_t vain_starts_ = 0;  ///< since a service last ended
 
  private:
   void admit(Transaction& request);

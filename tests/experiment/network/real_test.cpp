@@ -159,6 +159,18 @@ TEST(Failures, UnderSharingAllStartAgainWhenNoChannelWorks) {
   expect_responses(pair + "preemption = 'resample'", {{"a", 5}, {"b", 8}});
 }
 
+TEST(Failures, AServiceThatCanNeverEndIsAnErrorUnlessTheRunHasADuration) {
+  const std::string doomed = one("a", 0, "x") + R"(device.x.service = 2
+    device.x.failures = { uptime = 1, repair = 1 }
+    device.x.preemption = 'restart'
+    device.x.to = 'done'
+    )";
+  for (const char* keys : {"", "device.x.discipline = 'ps'"}) {
+    EXPECT_THAT(model_error(doomed + keys), HasSubstr("give [run] a duration")) << keys;
+  }
+  expect(doomed + "run.duration = 2.2e7", {{"done.completed", 0}, {"x.utilization", 0.5}});
+}
+
 TEST(Failures, UnderSharingEachRequestWearsOneChannel) {
   expect(breaking("discipline = 'ps'", "busy"),
          {{"done.response_time", 6}, {"x.availability", 0.75}});

@@ -5,11 +5,13 @@
 namespace qfarm::test {
 
 /// Draws a network that mixes all features. Its sources are finite, and it nests its memories and
-/// forks properly, so that only a deadlock can keep it from draining.
+/// forks properly, so that only a deadlock can keep it from draining, if it `must_drain`.
 class RandomNetwork {
  public:
-  explicit RandomNetwork(std::uint64_t seed)
-      : stream_({.seed = seed}, "network", "shape"), whole_times_(chance(0.5)) {
+  RandomNetwork(std::uint64_t seed, bool must_drain)
+      : must_drain_(must_drain),
+        stream_({.seed = seed}, "network", "shape"),
+        whole_times_(chance(0.5)) {
     types_ = chance(0.5) ? std::vector<std::string>{"a"} : std::vector<std::string>{"a", "b", "c"};
     Table& done = study_["sink"]["done"];
     if (chance(0.3)) done.set("deadline", 5.0);
@@ -134,7 +136,9 @@ class RandomNetwork {
     own.set("discipline", discipline);
     own.set("quantum", 1.0);
     own.set("overhead", whole(0, 1) / 2);
-    own.set("preemption", one_of({"resume", "resume", "restart", "resample"}));
+    // A crowd that shares a channel may need longer than any shift lasts.
+    const Name restart = discipline == "ps" && must_drain_ ? "resample" : "restart";
+    own.set("preemption", one_of({"resume", "resume", restart, "resample"}));
     own.set("shift_end", one_of({"finish", "interrupt"}));
     if (chance(0.25)) {
       set_timetable(own["channels"], {whole(0, 3), whole(0, 1), whole(1, 3)});
@@ -216,6 +220,7 @@ class RandomNetwork {
     return name;
   }
 
+  bool must_drain_;
   Stream stream_;
   bool whole_times_;
   bool blocking_ = chance(0.6);  // rules out processor sharing

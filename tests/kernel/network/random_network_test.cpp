@@ -65,15 +65,15 @@ void expect_measures_to_match_books(const Network& network, const Auditor& audit
 void audit_networks(std::uint64_t first_seed, const RunLength& length) {
   const Registry registry = standard_registry();
   Replicator replicator;
+  const bool drained = std::isinf(length.duration);
   std::uint64_t deadlocks = 0;
   for (std::uint64_t seed = first_seed; seed < first_seed + networks_in_each_test; ++seed) {
-    const RandomNetwork random(seed);
+    const RandomNetwork random(seed, drained);
     const auto model = make_network(random.study(), registry, length);
     const auto& network = dynamic_cast<const Network&>(*model);
     Auditor auditor(network, length.warmup);
     const ReplicationResult result =
         replicator.run(network, {.length = length, .tracer = &auditor});
-    const bool drained = std::isinf(length.duration);
     if (result.error.find("deadlock") != std::string::npos) {
       ++deadlocks;
     } else if (result.ending != ReplicationResult::Ending::done) {

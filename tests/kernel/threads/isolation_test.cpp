@@ -35,7 +35,7 @@ TEST(Threads, ShareModelsAndGetTheNumbersOfOneThread) {
   const Registry registry = standard_registry();
   std::vector<std::shared_ptr<const Model>> models;
   for (std::uint64_t seed = 0; seed < 300; ++seed) {
-    models.push_back(make_network(RandomNetwork(seed).study(), registry, shared_length));
+    models.push_back(make_network(RandomNetwork(seed, false).study(), registry, shared_length));
   }
 
   std::vector<std::vector<std::uint64_t>> results(4);
