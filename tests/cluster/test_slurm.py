@@ -201,7 +201,9 @@ def type_into_interactive_job(slurm, mpi, lines):
     screen, terminal = pty.openpty()
     with open(screen, "rb"), open(terminal, "rb"):
         command = ["srun", f"--mpi={mpi}", "-n2", "--pty", "bash", "-c", script]
-        done = subprocess.run(command, env=slurm.environment, stdin=terminal, timeout=240)
+        done = subprocess.run(
+            command, env=slurm.environment, stdin=terminal, stdout=terminal, timeout=120
+        )
     with open("typed.log") as log:
         said = log.read()
     assert done.returncode == 0, said
