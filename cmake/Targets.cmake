@@ -11,6 +11,22 @@ if(QFARM_SANITIZE)
   add_link_options(-fsanitize=${QFARM_SANITIZE})
 endif()
 
+# Most of a build goes into library headers, so each folder's files are compiled as one unit.
+# -DCMAKE_UNITY_BUILD=OFF compiles them one by one.
+function(qfarm_compile_by_folder target)
+  if(DEFINED CMAKE_UNITY_BUILD)
+    return()
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # The library qfarm::LAYER, from the sources under the current folder. Its headers are reached
 # as "qfarm/LAYER/..." through a link of their own, so that including a layer that one does not
 # depend on fails to build.
@@ -20,6 +36,7 @@ function(qfarm_add_layer layer)
   add_library(qfarm::${layer} ALIAS qfarm_${layer})
   set_target_properties(qfarm_${layer} PROPERTIES EXPORT_NAME ${layer})
   qfarm_expose_headers(qfarm_${layer} PUBLIC ${layer})
+  qfarm_compile_by_folder(qfarm_${layer})
 endfunction()
 
 function(qfarm_expose_headers target scope layer)

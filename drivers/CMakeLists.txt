@@ -5,6 +5,7 @@ find_package(Boost REQUIRED COMPONENTS program_options)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp compare/*.cpp diagrams/*.cpp models/*.cpp)
 add_executable(qfarm ${sources})
 qfarm_expose_headers(qfarm PRIVATE drivers)
+qfarm_compile_by_folder(qfarm)
 target_link_libraries(qfarm PRIVATE qfarm::experiment Boost::program_options fmt::fmt
   nlohmann_json::nlohmann_json)
 set_target_properties(qfarm PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -4,6 +4,7 @@ find_package(fmt REQUIRED)
 function(qfarm_add_test_program program layer)
   add_executable(${program} ${ARGN})
   target_include_directories(${program} PRIVATE .)
+  qfarm_compile_by_folder(${program})
   # Optimising the tests' own code costs more time than it saves.
   target_compile_options(${program} PRIVATE -O0)
   target_link_libraries(${program} PRIVATE qfarm::${layer} GTest::gmock_main fmt::fmt)
