@@ -11,6 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,11 +58,9 @@ def run_once(study: str, threads: int, ranks: int) -> Cost:
         )
 
 
-def measure(
-    points: int, replications: int, duration: float, threads: int = 1, ranks: int = 0
-) -> Cost:
+def measure(points: int, replications: int, duration: float, threads: int = 1) -> Cost:
     study = QUEUE.format(points=points, replications=replications, duration=duration)
-    return min(run_once(study, threads, ranks) for _ in range(3))
+    return min(run_once(study, threads, ranks=0) for _ in range(3))
 
 
 def print_overhead() -> None:
@@ -80,18 +80,24 @@ def print_scale() -> None:
 
 
 def print_speed_up() -> None:
-    sweep = {
-        "points": 16,
-        "replications": 20,
-        "duration": 2e6,
-    }  # the dearest costs 19 times the least
-    one = measure(**sweep)
-    for name, way in ("threads", {"threads": 2}), ("ranks", {"ranks": 2}):
-        two = measure(**sweep, **way)
-        print(
-            f"two {name}: {one.wall / two.wall:.2f} times one thread's throughput, for "
-            f"{two.cpu / one.cpu:.2f} times its CPU time (target: at least 1.8)"
-        )
+    # The dearest point costs 19 times the least.
+    whole, half = (QUEUE.format(points=16, replications=n, duration=2e6) for n in (20, 10))
+
+    def halves() -> Cost:
+        with ThreadPoolExecutor() as pool:
+            return max(pool.map(lambda _: run_once(half, threads=1, ranks=0), range(2)))
+
+    ways: dict[str, Callable[[], Cost]] = {
+        "one thread": lambda: run_once(whole, threads=1, ranks=0),
+        "two threads": lambda: run_once(whole, threads=2, ranks=0),
+        "two ranks": lambda: run_once(whole, threads=1, ranks=2),
+        "two separate processes, which is all that the machine gives": halves,
+    }
+    rounds = [{name: way().wall for name, way in ways.items()} for _ in range(3)]
+    least = {name: min(each[name] for each in rounds) for name in ways}
+    one = least.pop("one thread")
+    for name, wall in least.items():
+        print(f"{name}: {one / wall:.2f} times one thread's throughput (target: at least 1.8)")
 
 
 def print_coordinator() -> None:

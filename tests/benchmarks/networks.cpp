@@ -3,6 +3,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ctime>
 
 #include "qfarm/drivers/models/models.hpp"
@@ -43,7 +44,10 @@ void per_event(benchmark::State& state, const std::string& study) {
 void add(const std::string& name, const std::string& study) {
   benchmark::RegisterBenchmark(name.c_str(), per_event, study)
       ->Unit(benchmark::kMillisecond)
-      ->Iterations(1);
+      ->Iterations(1)
+      ->Repetitions(7)
+      ->ComputeStatistics("least", [](const auto& runs) { return std::ranges::min(runs); })
+      ->ReportAggregatesOnly();
 }
 
 std::string source(const char* name, double rate, const char* to, int priority = 0) {
