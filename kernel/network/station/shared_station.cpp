@@ -1,8 +1,18 @@
 #include "qfarm/kernel/network/station/shared_station.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace qfarm {
+namespace {
+
+// Sharing divides time, so a service that ends with a shift could otherwise miss it by a hair.
+double whole_if_nearly(double time) {
+  const double whole = std::rint(time);
+  return std::abs(time - whole) <= time * 0x1p-46 ? whole : time;
+}
+
+}  // namespace
 
 SharedStation::SharedStation(Simulation& simulation, const DeviceSpec& spec, Wiring& wiring)
     : Station(simulation, spec, wiring),
@@ -61,8 +71,9 @@ void SharedStation::schedule_finish() {
   Calendar& calendar = simulation().calendar();
   if (finish_ != no_event) calendar.cancel(std::exchange(finish_, no_event));
   if (serving_.empty() || working_ == 0) return;
-  finish_ = calendar.schedule(now() + std::max(0.0, serving_.top_rank() - progress_) * slowdown(),
-                              Phase::service, call<&SharedStation::finish>(*this));
+  const double end = whole_if_nearly(now() + (serving_.top_rank() - progress_) * slowdown());
+  finish_ =
+      calendar.schedule(std::max(now(), end), Phase::service, call<&SharedStation::finish>(*this));
 }
 
 void SharedStation::finish() {

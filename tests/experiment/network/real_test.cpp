@@ -195,6 +195,24 @@ TEST(Shifts, FinishOrInterruptWhatIsInProgress) {
   expect(closing("discipline = 'ps'"), {{"done.response_time", 20.5}, {"x.waiting_time", 16}});
 }
 
+TEST(Shifts, ThatEndAsSharedWorkDoesInterruptNobody) {
+  for (int jobs = 2; jobs <= 12; ++jobs) {
+    for (int service = 2; service <= 9; ++service) {
+      const int work = jobs * service;
+      const std::string study = fmt::format(
+          R"(source.a = {{ interval = 1, first = 0, limit = {}, to = 'x' }}
+          [device.x]
+          service = {}
+          discipline = 'ps'
+          preemption = 'restart'
+          channels = {{ at = [0, {}, 500], values = [1, 0, 1] }}
+          to = 'done')",
+          jobs, service, work);
+      expect(study, {{"system.time", work}});
+    }
+  }
+}
+
 TEST(Shifts, InterruptWhomTheDisciplineWould) {
   const std::string pair =
       one("a", 0, "x", "abs_priority = 2") + one("b", 1, "x", "abs_priority = 1") + R"([device.x]
