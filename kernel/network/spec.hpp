@@ -82,7 +82,8 @@ class ElementSpec : public Placement {
   bool blocks = false;        ///< when full, it makes requests wait where they last were
   bool withdraws = false;     ///< it may take a request out of any other element
   bool gathers = false;       ///< it holds a copy until others have come
-  bool times_out = false;     ///< a node that takes back what has been inside for too long
+  bool times_out = false;     ///< a node that takes every request back in the end
+  bool abandons = false;      ///< a node whose timeout leaves the work inside going on
 
   // What follows from the whole network.
   TypeMap types;  ///< those that can reach it

@@ -30,11 +30,24 @@ std::vector<bool> find_waiting_joins(const Network::Specs& specs) {
   return waits;
 }
 
-// The innermost node whose timeout takes requests out of this element, or `no_element`.
-ElementId timing_node(const Network::Specs& specs, ElementId id) {
-  ElementId node = specs[id]->node;
-  while (node != no_element && !specs[node]->times_out) node = specs[node]->node;
-  return node;
+// For each element, the innermost node whose timeout surely empties it, or `no_element`.
+std::vector<ElementId> find_timing_nodes(const Network::Specs& specs) {
+  // A timeout has no hold on what is made inside, or stays behind when the visit ends.
+  std::vector<bool> has_strays(specs.size());
+  for (const auto& spec : specs) {
+    if (spec->kind != "source" && !spec->sends_to_all && !spec->abandons) continue;
+    for (ElementId node = spec->node; node != no_element; node = specs[node]->node) {
+      has_strays[node] = true;
+    }
+  }
+  std::vector<ElementId> nodes;
+  for (const auto& spec : specs) {
+    ElementId& node = nodes.emplace_back(spec->node);
+    while (node != no_element && (!specs[node]->times_out || has_strays[node])) {
+      node = specs[node]->node;
+    }
+  }
+  return nodes;
 }
 
 // Numbers the pairs of an element and a type that can come to it.
@@ -130,14 +143,15 @@ Flows::Flows(const Network::Specs& specs, Ways ways) : types_(specs.size()) {
 std::vector<ElementId> Flows::find_trap(const Network::Specs& specs, bool at_once) const {
   const Stages stages(types_);
   const std::vector<bool> waits = at_once ? find_waiting_joins(specs) : std::vector<bool>();
+  const std::vector<ElementId> timing_nodes = find_timing_nodes(specs);
   TrapSearch search(stages.size(), at_once);
   for (Digraph::Vertex stage = 0; stage < stages.size(); ++stage) {
     const ElementId id = stages.element(stage);
     if (at_once && waits[id]) continue;
     search.add(stage, *specs[id],
                [&](const Output& output) { return stages.after(stage, output); });
-    // What a timeout takes out goes on from the node. A fork's copies are taken out one by one.
-    const ElementId node = at_once || specs[id]->sends_to_all ? no_element : timing_node(specs, id);
+    // What a timeout takes out goes on from the node.
+    const ElementId node = at_once ? no_element : timing_nodes[id];
     for (std::uint32_t i = 0; node != no_element && i < types_[node].size(); ++i) {
       search.add_detour(stage, stages.first_of(node) + i);
     }

@@ -71,7 +71,8 @@ std::unique_ptr<ElementSpec> read_node(ElementReader& reader) {
   if (own.has("timeout")) {
     spec->timeout = read_amount_law(own, "timeout", Infinity::allowed);
     spec->on_timeout = read_side_exit(reader, *spec, "on_timeout", false);
-    spec->times_out = spec->cancels && spec->timeout->facts().least < never;
+    spec->times_out = spec->cancels && spec->timeout->facts().mean < never;
+    spec->abandons = !spec->cancels;
     for (ElementId id = reader.id() + 1; spec->cancels && id < spec->exit; ++id) reader.watch(id);
   }
   return spec;

@@ -98,9 +98,26 @@ TEST(Refusals, SpareALoopThatATimeoutEnds) {
     )";
   expect(polling + "timeout = 3\non_timeout = 'other'", {{"other.response_time", 3}});
   expect(polling + "timeout = 3", {{"system.time", 3}});
-  for (const char* keys :
-       {"timeout = inf", "timeout = 3\ncancel = false", "timeout = 3\non_timeout = 'n'"}) {
+  for (const char* keys : {"timeout = inf", "timeout = { sequence = [5, inf] }",
+                           "timeout = 3\ncancel = false", "timeout = 3\non_timeout = 'n'"}) {
     EXPECT_THAT(refusal(polling + keys), HasSubstr("never leave")) << keys;
+  }
+}
+
+TEST(Refusals, OfALoopThatEscapesTheTimeoutAroundIt) {
+  const std::string node = one("a", 0, "n") + R"([node.n]
+    entry = 'in'
+    timeout = 5
+    to = 'done'
+    )";
+  const std::string spin = "\ndevice.spin = { service = 1, to = 'spin' }";
+  for (const std::string& inside :
+       {"modify.in.to = 'exit'\nsource.b = { interval = 1, limit = 1, to = 'spin' }" + spin,
+        "fork.in.to = ['exit', 'spin']" + spin,
+        "[node.n.node.in]\nentry = 'spin'\ntimeout = 1\ncancel = false\non_timeout = 'exit'\nto = "
+        "'exit'" +
+            spin}) {
+    EXPECT_THAT(refusal(node + inside), HasSubstr("never leave")) << inside;
   }
 }
 
