@@ -1,6 +1,6 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Boost REQUIRED COMPONENTS program_options)
+find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp compare/*.cpp diagrams/*.cpp models/*.cpp)
 add_executable(qfarm ${sources})

@@ -1,5 +1,5 @@
 find_package(fmt REQUIRED)
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(muparser REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
