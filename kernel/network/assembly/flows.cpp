@@ -143,7 +143,8 @@ Flows::Flows(const Network::Specs& specs, Ways ways) : types_(specs.size()) {
 std::vector<ElementId> Flows::find_trap(const Network::Specs& specs, bool at_once) const {
   const Stages stages(types_);
   const std::vector<bool> waits = at_once ? find_waiting_joins(specs) : std::vector<bool>();
-  const std::vector<ElementId> timing_nodes = find_timing_nodes(specs);
+  const std::vector<ElementId> timing_nodes =
+      at_once ? std::vector<ElementId>() : find_timing_nodes(specs);
   TrapSearch search(stages.size(), at_once);
   for (Digraph::Vertex stage = 0; stage < stages.size(); ++stage) {
     const ElementId id = stages.element(stage);
