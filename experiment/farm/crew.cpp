@@ -62,7 +62,7 @@ void Crew::work(std::uint32_t thread) {
   // Returns whether this thread goes on.
   const auto perform = [&](std::span<const Task> tasks) {
     while (true) {
-      const bool was_alone = working_ == 1;
+      const bool was_alone = is_last_working();
       try {
         if (seat.bench) return seat.bench->perform(tasks.front(), entry);
         if (!direct) direct.emplace(study_, points_, stop_);
@@ -75,7 +75,6 @@ void Crew::work(std::uint32_t thread) {
       if (retire(tasks)) return false;
     }
   };
-  ++working_;
   double size = 1;
   for (Batch batch = ask({thread, 1}, {}); !batch.empty();) {
     const Clock::time_point start = Clock::now();
@@ -96,11 +95,14 @@ void Crew::work(std::uint32_t thread) {
   }
 }
 
+// Threads that are slow to start count too.
+bool Crew::is_last_working() const { return retired_ + 1 == omp_get_num_threads(); }
+
 // A replication may fit in memory alone that does not beside others. The last thread stays.
 bool Crew::retire(std::span<const Task> unstarted) {
   const std::lock_guard lock(mutex_);
-  if (working_ == 1) return false;
-  --working_;
+  if (is_last_working()) return false;
+  ++retired_;
   news_.unstarted.insert(news_.unstarted.end(), unstarted.begin(), unstarted.end());
   has_news_.notify_one();
   return true;

@@ -45,13 +45,14 @@ class Crew {
 
   void run_team();
   void work(std::uint32_t thread);
+  bool is_last_working() const;
   bool retire(std::span<const Task> unstarted);
   Batch ask(Request request, std::span<const Task> unstarted);
 
   const Study& study_;
   PointCache points_;
   std::atomic<bool> stop_{false};
-  std::atomic<std::uint32_t> working_{0};
+  std::atomic<int> retired_{0};
   std::deque<Seat> seats_;
   std::chrono::duration<double> batch_time_{};
   Clock::time_point last_sweep_;

@@ -134,7 +134,9 @@ def test_ten_million_requests_are_a_model_error(run):
     assert "more than 10000000 requests are alive, 10000000 of them at 'cpu'" in said
 
 
-def test_replications_that_fit_in_memory_only_alone_are_run_alone(run):
+# Which thread runs out first, and holding how much, differs from run to run.
+@pytest.mark.parametrize("attempt", range(4))
+def test_replications_that_fit_in_memory_only_alone_are_run_alone(run, attempt):
     study = PILING_UP + "max_requests = 4_000_000"
     said = run(study, "--replications", 3, "--threads", 3, code=3, mebibytes=900)
     assert "3 replications failed" in said
