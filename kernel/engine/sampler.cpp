@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "qfarm/kernel/engine/simulation.hpp"
 
 namespace qfarm {
@@ -25,12 +27,18 @@ double Sampler::draw() {
     left_ = ahead_.size() - 1;
     return ahead_.back();
   }
-  const double value = distribution_->draw(stream_, draws_++);
-  if (!(value >= 0)) {
-    element_->simulation().fail(
-        element_, nullptr, fmt::format("a law gave {}, where a value must be at least 0", value));
+  // A short replication must not pay for many dear draws that it never uses.
+  const std::size_t wanted = std::min<std::uint64_t>(draws_ / 4 + 1, ahead_.size());
+  const auto drawn = distribution_->draw_ahead(stream_, draws_, std::span(ahead_).first(wanted));
+  draws_ += drawn.size();
+  for (const double value : drawn) {
+    if (!(value >= 0)) {
+      element_->simulation().fail(
+          element_, nullptr, fmt::format("a law gave {}, where a value must be at least 0", value));
+    }
   }
-  return value;
+  left_ = drawn.size() - 1;
+  return drawn.back();
 }
 
 }  // namespace qfarm

@@ -27,7 +27,7 @@ class Sampler {
  private:
   double draw();
 
-  // The cheapest laws are drawn ahead, in a loop that keeps the generator in registers.
+  // Drawing ahead spares a call for each value, and keeps the generator in registers.
   std::size_t left_ = 0;
   std::array<double, 64> ahead_{};  // used from the back
 

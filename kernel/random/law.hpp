@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,14 @@ class Distribution {
   /// `index` counts the earlier draws of the same sampler.
   virtual double draw(Stream& stream, std::uint64_t index) const = 0;
   virtual LawFacts facts() const { return {}; }
+
+  /// Makes at least one draw, and at most as many as `room` holds. Returns the front of `room`
+  /// that it filled, in which the first draw comes last. Only a law that cannot fail makes several.
+  virtual std::span<double> draw_ahead(Stream& stream, std::uint64_t index,
+                                       std::span<double> room) const {
+    room.front() = draw(stream, index);
+    return room.first(1);
+  }
 };
 
 /// A law as a value. A number converts to a constant.

@@ -28,6 +28,13 @@ Law drawn_by(const LawFacts& facts, Draw draw) {
     double draw(Stream& stream, std::uint64_t /*index*/) const override { return draw_(stream); }
     LawFacts facts() const override { return facts_; }
 
+    std::span<double> draw_ahead(Stream& stream, std::uint64_t /*index*/,
+                                 std::span<double> room) const override {
+      if (!(facts_.least >= 0)) room = room.first(1);
+      for (auto value = room.rbegin(); value != room.rend(); ++value) *value = draw_(stream);
+      return room;
+    }
+
    private:
     LawFacts facts_;
     Draw draw_;

@@ -167,6 +167,26 @@ TEST(Laws, ThoseThatClaimToBeExponentialDrawExactlyAsTheKernelInlinesIt) {
   }
 }
 
+TEST(Laws, DrawAheadTheValuesThatTheyWouldDrawOneByOne) {
+  for (const LawCase& each : law_cases()) {
+    Stream stream({}, "law", "test");
+    std::vector<double> room(50);
+    std::vector<double> values;
+    while (values.size() < 100) {
+      const auto drawn = each.law.distribution().draw_ahead(stream, values.size(), room);
+      values.insert(values.end(), drawn.rbegin(), drawn.rend());
+    }
+    EXPECT_EQ(values, draws_of(each.law, Sampling::fastest, 100)) << each.name;
+  }
+}
+
+TEST(Laws, OneThatMayGoBelowZeroIsNotDrawnAhead) {
+  Stream stream({}, "law", "test");
+  std::vector<double> room(50);
+  EXPECT_EQ(laws::uniform(0, 1).distribution().draw_ahead(stream, 0, room).size(), 50);
+  EXPECT_EQ(laws::uniform(-1, 1).distribution().draw_ahead(stream, 0, room).size(), 1);
+}
+
 TEST(Laws, BecomeConstantsAtTheEndsOfTheirRanges) {
   const std::vector<std::pair<Law, double>> cases = {{laws::uniform(2, 2), 2},
                                                      {laws::exponential(0), 0},
