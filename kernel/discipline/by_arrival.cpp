@@ -12,6 +12,7 @@ class Fifo : public Discipline {
   void remove(Transaction& waiting) final { waiting_.remove(waiting); }
   Transaction& first() override { return *waiting_.front(); }
   Transaction& take_first() override { return waiting_.pop_front(); }
+  bool would_be_first(Transaction& /*newcomer*/) override { return waiting_.empty(); }
   Transaction* first_where(const Test& test) override { return waiting_.find(test); }
 
  protected:
@@ -21,6 +22,7 @@ class Fifo : public Discipline {
 class Lifo final : public Fifo {
  public:
   Transaction& first() override { return *waiting_.back(); }
+  bool would_be_first(Transaction& /*newcomer*/) override { return true; }
 
   Transaction& take_first() override {
     Transaction& last = *waiting_.back();

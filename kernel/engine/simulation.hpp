@@ -145,7 +145,9 @@ class Simulation {
   }
 
   /// Has `action` done within this instant. What is deferred last is done first.
-  void defer(const Action& action) { deferred_.push_back(action); }
+  [[gnu::always_inline, gnu::flatten]] void defer(const Action& action) {
+    deferred_.emplace_back() = action;
+  }
   std::vector<Action>& deferred() { return deferred_; }
 
   void settle() {

@@ -35,7 +35,7 @@ class Splitter final : public Element {
       if (joinable_) lineage.ties(copy).fork = fork;
       copy.hold = simulation.hold();
       copy.direction = targets_[i];
-      deferred.push_back(call<&Splitter::send>(*this, copy));
+      simulation.defer(call<&Splitter::send>(*this, copy));
       simulation.trace(*this, Happening::copied, &copy, targets_[i], request.serial);
     }
     std::reverse(deferred.begin() + first, deferred.end());  // the last is done first

@@ -53,9 +53,9 @@ std::int64_t Memory::units_of(double segment) const {
 }
 
 [[gnu::always_inline]] inline bool Memory::goes_at_once(Transaction& request) {
-  if (units_of(request.work) > free_units_) return false;
-  if (load() == 0) return true;
-  return fit_queue_ ? !settling_ || next_that_fits() == nullptr : queue_->would_be_first(request);
+  const bool is_next = fit_queue_ ? !settling_ || next_that_fits() == nullptr
+                                  : load() == 0 || queue_->would_be_first(request);
+  return is_next && units_of(request.work) <= free_units_;
 }
 
 bool Memory::offer(Transaction& request) {
@@ -102,7 +102,7 @@ void Memory::refill() {
   if (next == nullptr) return;
   take_out(*next);
   lend(*next);
-  if (load() > 0) refill_soon();
+  if (next_that_fits() != nullptr) refill_soon();
   simulation().route(*next, to_);
 }
 
@@ -121,7 +121,7 @@ void Memory::take_back(const Holding& holding) {
     const double share = static_cast<double>(holding.units) / units_in_volume;
     simulation().trace(*this, Happening::freed, nullptr, nullptr, share * volume_);
   }
-  if (load() > 0) refill_soon();
+  if (next_that_fits() != nullptr) refill_soon();
 }
 
 [[gnu::always_inline]] inline void Memory::count_lent(std::uint32_t type_slot, std::int64_t units) {
