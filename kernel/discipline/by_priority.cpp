@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "qfarm/kernel/discipline/standard.hpp"
 #include "qfarm/kernel/engine/transaction_heap.hpp"
@@ -21,11 +22,26 @@ LevelKey combined_level(const Transaction& request) {
 template <LevelKey (*LevelOf)(const Transaction&)>
 class ByPriority : public Discipline {
  public:
-  void add(Transaction& newcomer) final { list_of(newcomer).push_back(newcomer); }
-  void put_back(Transaction& returning) final { list_of(returning).insert_in_order(returning); }
-  void remove(Transaction& waiting) final { list_of(waiting).remove(waiting); }
-  Transaction& first() final { return *best_list().front(); }
-  Transaction& take_first() final { return best_list().pop_front(); }
+  void add(Transaction& newcomer) final { occupy(index_of(newcomer)).push_back(newcomer); }
+
+  void put_back(Transaction& returning) final {
+    occupy(index_of(returning)).insert_in_order(returning);
+  }
+
+  void remove(Transaction& waiting) final {
+    const std::size_t index = index_of(waiting);
+    levels_[index].waiting.remove(waiting);
+    note_if_empty(index);
+  }
+
+  Transaction& first() final { return *levels_[best_index()].waiting.front(); }
+
+  Transaction& take_first() final {
+    const std::size_t index = best_index();
+    Transaction& chosen = levels_[index].waiting.pop_front();
+    note_if_empty(index);
+    return chosen;
+  }
 
   Transaction* first_where(const Test& test) final {
     for (const Level& level : levels_) {
@@ -40,7 +56,7 @@ class ByPriority : public Discipline {
     TransactionList waiting;
   };
 
-  [[gnu::always_inline]] TransactionList& list_of(const Transaction& request) {
+  [[gnu::always_inline]] std::size_t index_of(const Transaction& request) {
     const LevelKey key = LevelOf(request);
     // A binary search whose choices compile to conditional moves.
     std::size_t index = 0;
@@ -50,30 +66,43 @@ class ByPriority : public Discipline {
     if (levels_.empty() || levels_[index].key != key) [[unlikely]] {
       index = add_level(key);
     }
-    best_ = std::min(best_, index);
-    return levels_[index].waiting;
+    return index;
   }
 
   [[gnu::cold]] std::size_t add_level(LevelKey key) {
     const auto place = std::ranges::lower_bound(levels_, key, {}, &Level::key);
     const auto index = static_cast<std::size_t>(place - levels_.begin());
     levels_.insert(place, {key, {}});
+    occupied_.assign(levels_.size() / 64 + 1, 0);
+    for (std::size_t each = 0; each < levels_.size(); ++each) {
+      if (!levels_[each].waiting.empty()) occupy(each);
+    }
     return index;
   }
 
-  TransactionList& best_list() {
-    while (levels_[best_].waiting.empty()) ++best_;
-    return levels_[best_].waiting;
+  [[gnu::always_inline]] TransactionList& occupy(std::size_t index) {
+    occupied_[index / 64] |= std::uint64_t{1} << (index % 64);
+    return levels_[index].waiting;
+  }
+
+  [[gnu::always_inline]] void note_if_empty(std::size_t index) {
+    occupied_[index / 64] ^= std::uint64_t{levels_[index].waiting.empty()} << (index % 64);
+  }
+
+  [[gnu::always_inline]] std::size_t best_index() const {
+    std::size_t word = 0;
+    while (occupied_[word] == 0) ++word;
+    return 64 * word + std::countr_zero(occupied_[word]);
   }
 
   std::vector<Level> levels_;
-  std::size_t best_ = 0;  // all before it are empty
+  std::vector<std::uint64_t> occupied_;  // a bit for each level: finding the best takes no guess
 };
 
 template <LevelKey (*LevelOf)(const Transaction&)>
 class ByAbsolutePriority final : public ByPriority<LevelOf> {
  public:
-  Discipline::Manner manner() const override { return {.interrupts = true}; }
+  Discipline::Manner manner() const override { return {.interrupts = true, .steady = true}; }
 
   void started(Transaction& serving) override {
     serving_.push(serving, -static_cast<double>(absolute_level(serving)));

@@ -21,7 +21,9 @@ class ShortestJob : public Discipline {
 class ShortestRemaining final : public ShortestJob {
  public:
   void attach(const Element& device) override { simulation_ = &device.simulation(); }
-  Manner manner() const override { return {.interrupts = true, .weighs_service = true}; }
+  Manner manner() const override {
+    return {.interrupts = true, .weighs_service = true, .steady = true};
+  }
   void add(Transaction& newcomer) override { waiting_.push(newcomer, newcomer.work); }
 
   // The one that would end last has the most left, and that order never changes.

@@ -16,6 +16,7 @@ class Discipline {
     bool interrupts = false;
     bool shares = false;          ///< all are served at once, and none waits
     bool weighs_service = false;  ///< the order may depend on the service drawn
+    bool steady = false;          ///< one who has to wait can never interrupt later
     double quantum = std::numeric_limits<double>::infinity();
     double overhead = 0;
   };

@@ -14,7 +14,7 @@ class TransactionHeap {
  public:
   enum class Ties : bool { earliest_first, latest_first };
 
-  explicit TransactionHeap(Ties ties = Ties::earliest_first) : ties_(ties) {}
+  explicit TransactionHeap(Ties ties = Ties::earliest_first) : entries_(1), ties_(ties) {}
 
   bool empty() const { return size_ == 0; }
   std::size_t size() const { return size_; }
@@ -22,25 +22,14 @@ class TransactionHeap {
   double top_rank() const { return entries_.front().rank; }
   double rank_of(const Transaction& item) const { return entries_[item.seat.position].rank; }
 
+  // A heap of those in service mostly has one entry, which these two then handle without a call.
   void push(Transaction& item, double rank) {
-    if (size_ == entries_.size()) [[unlikely]] {
-      grow();
-    }
-    rise(size_++, {rank, &item});
+    if (size_ > 0) return insert({rank, &item});
+    put(size_++, {rank, &item});
   }
 
   void remove(const Transaction& item) {
-    std::size_t hole = item.seat.position;
-    const std::size_t count = --size_;
-    if (hole == count) return;
-    const Entry last = entries_[count];
-    // The last entry belongs near the bottom, so sink the hole all the way and let it rise.
-    for (std::size_t first = arity * hole + 1; first < count; first = arity * hole + 1) {
-      const std::size_t child = least_of(first, std::min(first + arity, count));
-      put(hole, entries_[child]);
-      hole = child;
-    }
-    rise(hole, last);
+    if (item.seat.position != --size_) fill(item.seat.position);
   }
 
   /// The first in order that passes; takes linear time.
@@ -80,6 +69,25 @@ class TransactionHeap {
   bool before(const Entry& a, const Entry& b) const {
     if (a.rank != b.rank) return a.rank < b.rank;
     return arrived_before(*a.item, *b.item) == (ties_ == Ties::earliest_first);
+  }
+
+  [[gnu::noinline]] void insert(Entry entry) {
+    if (size_ == entries_.size()) [[unlikely]] {
+      grow();
+    }
+    rise(size_++, entry);
+  }
+
+  // The last entry belongs near the bottom, so sink the hole all the way and let it rise.
+  [[gnu::noinline]] void fill(std::size_t hole) {
+    const std::size_t count = size_;
+    const Entry last = entries_[count];
+    for (std::size_t first = arity * hole + 1; first < count; first = arity * hole + 1) {
+      const std::size_t child = least_of(first, std::min(first + arity, count));
+      put(hole, entries_[child]);
+      hole = child;
+    }
+    rise(hole, last);
   }
 
   [[gnu::cold, gnu::noinline]] void grow() { entries_.resize(2 * size_ + 1); }

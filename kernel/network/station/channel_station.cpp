@@ -10,7 +10,10 @@ ChannelStation::ChannelStation(Simulation& simulation, const DeviceSpec& spec, W
     : Station(simulation, spec, wiring),
       manner_(spec.manner),
       queue_(spec.make_discipline()),
-      free_(spec.channels) {
+      free_(spec.channels),
+      always_contested_(manner_.interrupts && (!manner_.steady || crew_ != nullptr ||
+                                               spec.preemption != DeviceSpec::Preemption::resume)),
+      contested_(always_contested_) {
   queue_->attach(*this);
   if (spec.may_be_blocked) holds_ = std::make_unique<Holds>(spec.types);
 }
@@ -26,7 +29,8 @@ ChannelStation::ChannelStation(Simulation& simulation, const DeviceSpec& spec, W
   if (crew_ != nullptr) request.seat.channel = crew_->take(request);
   if (manner_.interrupts) queue_->started(request);
   // The margin keeps what rounding has left of the work from costing a turn of its own.
-  const bool last_turn = request.work <= manner_.quantum * (1 + 1e-9) + 1e-12 * request.demand;
+  const bool last_turn = request.work <= manner_.quantum ||
+                         request.work <= manner_.quantum * (1 + 1e-9) + 1e-12 * request.demand;
   request.event = simulation().calendar().schedule(
       now() + (manner_.overhead + (last_turn ? request.work : manner_.quantum)), Phase::service,
       last_turn ? call<&ChannelStation::finish>(*this, request)
@@ -48,20 +52,21 @@ ChannelStation::ChannelStation(Simulation& simulation, const DeviceSpec& spec, W
 }
 
 void ChannelStation::take_in(Transaction& request, double patience) {
-  if (!settling_ && free_channels() > 0) return serve(request);
+  if (settling_) [[unlikely]] {
+    contested_ = manner_.interrupts;
+  } else if (free_channels() > 0 || (manner_.interrupts && !contested_ && interrupt_for(request))) {
+    return serve(request);
+  }
   begin_wait(request, patience);
   queue_->add(request);
-  if (!settling_ && manner_.interrupts) dispatch();
+  if (contested_ && !settling_) dispatch();
 }
 
+// Whether anyone waits is the hardest to guess, so it is asked last.
 void ChannelStation::dispatch() {
-  while (ledger_.waiting() > 0) {
-    if (free_channels() <= 0) {
-      Transaction* const victim = manner_.interrupts ? victim_for(queue_->first()) : nullptr;
-      if (victim == nullptr) return;
-      simulation().count_step();
-      interrupt(*victim);
-    }
+  const bool contested = std::exchange(contested_, always_contested_);
+  while ((contested || free_channels() > 0) && ledger_.waiting() > 0) {
+    if (free_channels() <= 0 && !interrupt_for(queue_->first())) return;
     Transaction& next = queue_->take_first();
     end_wait(next);
     serve(next);
@@ -78,7 +83,7 @@ void ChannelStation::end_turn(Transaction& request) {
   dispatch();
 }
 
-void ChannelStation::finish(Transaction& request) {
+[[gnu::flatten]] void ChannelStation::finish(Transaction& request) {
   stop_work(request);
   vain_starts_ = 0;
   simulation().trace(*this, Happening::finished, &request, to_);
@@ -95,9 +100,21 @@ void ChannelStation::finish(Transaction& request) {
 
 [[gnu::always_inline]] inline Transaction* ChannelStation::victim_for(const Transaction& waiting) {
   Transaction* const victim = queue_->victim_for(waiting);
+  if (victim == nullptr) return nullptr;
   // One whose service ends at this very instant is about to give up its channel anyway.
-  if (victim == nullptr || simulation().calendar().time_of(victim->event) == now()) return nullptr;
+  if (simulation().calendar().time_of(victim->event) == now()) [[unlikely]] {
+    contested_ = true;
+    return nullptr;
+  }
   return crew_ == nullptr || crew_->could_reuse(victim->seat.channel) ? victim : nullptr;
+}
+
+[[gnu::always_inline]] inline bool ChannelStation::interrupt_for(const Transaction& waiting) {
+  Transaction* const victim = victim_for(waiting);
+  if (victim == nullptr) return false;
+  simulation().count_step();
+  interrupt(*victim);
+  return true;
 }
 
 void ChannelStation::break_off(Transaction& request) {
@@ -106,7 +123,7 @@ void ChannelStation::break_off(Transaction& request) {
   give_back_channel(request.seat.channel);
 }
 
-void ChannelStation::interrupt(Transaction& request) {
+[[gnu::flatten, gnu::noinline]] void ChannelStation::interrupt(Transaction& request) {
   break_off(request);
   const double done = std::clamp(now() - request.since - manner_.overhead, 0.0, request.work);
   if (spec_.preemption == DeviceSpec::Preemption::resume) {
@@ -152,7 +169,7 @@ bool ChannelStation::offer(Transaction& request) {
 
 // The request is out while it moves, so that it can come straight back. If it is blocked,
 // `on_blocked` counts it in again.
-void ChannelStation::send_under_hold(Transaction& request) {
+[[gnu::noinline]] void ChannelStation::send_under_hold(Transaction& request) {
   Hold& hold = holds_->take();
   hold.holder = this;
   hold.origin = this;

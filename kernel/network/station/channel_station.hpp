@@ -29,6 +29,8 @@ class ChannelStation final : public Station, private Hold::Holder {
   std::int64_t free_channels() const { return crew_ != nullptr ? crew_->free() : free_; }
   bool more_channels_can_come() const;
   Transaction* victim_for(const Transaction& waiting);
+  /// Returns whether it freed a channel.
+  bool interrupt_for(const Transaction& waiting);
 
   void serve(Transaction& request);
   void stop_work(Transaction& request);
@@ -44,6 +46,8 @@ class ChannelStation final : public Station, private Hold::Holder {
   std::unique_ptr<Discipline> queue_;
   std::int64_t free_;  // channels that are not taken, on duty and up or not
   std::int64_t serving_ = 0;
+  bool always_contested_;
+  bool contested_;  // one who waits may be able to interrupt; otherwise only a newcomer can
   std::unique_ptr<Holds> holds_;
 };
 
