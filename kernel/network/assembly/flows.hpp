@@ -2,10 +2,15 @@
 
 #include <vector>
 
-#include "qfarm/kernel/network/assembly/digraph.hpp"
 #include "qfarm/kernel/network/network.hpp"
 
 namespace qfarm {
+
+inline bool has_a_chance(const Output& output) { return output.chance.value_or(1) > 0; }
+
+inline bool carries(const Output& output, TypeId type) {
+  return output.only_type.value_or(type) == type;
+}
 
 /// Which types can come to which elements.
 class Flows {
@@ -17,18 +22,10 @@ class Flows {
 
   /// Sorted.
   const std::vector<TypeId>& types_at(ElementId element) const { return types_[element]; }
-
-  /// A cycle that some request would never leave. With `at_once`, only one that takes no time.
-  std::vector<ElementId> find_trap(const Network::Specs& specs, bool at_once) const;
-  /// A dependent or group source that its own requests can start again without limit, or
-  /// `no_element`.
-  ElementId find_endless_renewal(const Network::Specs& specs) const;
+  const std::vector<std::vector<TypeId>>& types() const { return types_; }
 
  private:
   std::vector<std::vector<TypeId>> types_;
 };
-
-/// As `Flows::find_trap` with `at_once`, but whether any request comes there or not.
-std::vector<ElementId> find_instant_loop(const Network::Specs& specs);
 
 }  // namespace qfarm

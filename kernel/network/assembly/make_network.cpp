@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "qfarm/kernel/model/make_model.hpp"
+#include "qfarm/kernel/network/assembly/digraph.hpp"
 #include "qfarm/kernel/network/assembly/draft.hpp"
+#include "qfarm/kernel/network/assembly/traps.hpp"
 #include "qfarm/kernel/network/elements/implied.hpp"
 #include "qfarm/kernel/network/reader.hpp"
 
@@ -84,7 +86,7 @@ std::string spell_cycle(const Draft& draft, const std::vector<ElementId>& cycle)
 
 void refuse_instant_loops(const Draft& draft) {
   std::vector<ElementId> cycle = find_instant_loop(draft.specs);
-  if (cycle.empty()) cycle = draft.real_flows.find_trap(draft.specs, true);
+  if (cycle.empty()) cycle = find_trap(draft.specs, draft.real_flows, true);
   if (cycle.empty()) return;
   draft.settings(cycle.front())
       .refuse("", fmt::format("is in a loop that takes no time and has no way out: {}. Put a "
@@ -106,12 +108,12 @@ void refuse_endless_runs(const Draft& draft, const Settings& study, const RunLen
   const char* const lack = length.completions > 0
                                ? "needs a duration, since no request can reach a sink"
                                : "needs a duration or a number of completions";
-  if (endless == no_element) endless = draft.real_flows.find_endless_renewal(draft.specs);
+  if (endless == no_element) endless = find_endless_renewal(draft.specs, draft.real_flows);
   if (endless != no_element) {
     study.refuse("run", fmt::format("{}: '{}' has no limit, so the run would never end", lack,
                                     draft.specs[endless]->name));
   }
-  if (const auto cycle = draft.real_flows.find_trap(draft.specs, false); !cycle.empty()) {
+  if (const auto cycle = find_trap(draft.specs, draft.real_flows, false); !cycle.empty()) {
     study.refuse("run", fmt::format("{}: requests never leave the loop {}, so the run would "
                                     "never end",
                                     lack, spell_cycle(draft, cycle)));
