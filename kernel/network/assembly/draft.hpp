@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "qfarm/kernel/network/assembly/digraph.hpp"
 #include "qfarm/kernel/network/assembly/flows.hpp"
 #include "qfarm/kernel/network/assembly/outline.hpp"
 
